@@ -1,0 +1,117 @@
+//! The entropy lattice: the entropy of a linear chain's paths, and its gradient. It knows only scores.
+//!
+//! [`sweep`] is the algorithm; [`message`] and [`posterior`] hold its two formulas.
+
+mod input;
+mod message;
+mod output;
+mod posterior;
+mod scores;
+mod spans;
+mod sweep;
+mod topology;
+mod viterbi;
+
+pub use input::{Chain, ChainScores, EndScores, MAX_CHAIN_LENGTH};
+pub use output::{ChainOutputs, ChainSummary};
+pub use scores::MAX_SCORE;
+pub use spans::SpanEntropies;
+pub use topology::{ChainArc, MAX_ARCS, MAX_STATES, Topology};
+
+use self::output::Writer;
+use self::sweep::{Sink, Sweeper};
+use self::viterbi::Viterbi;
+use crate::error::{Result, require};
+use crate::memory;
+use crate::parallel::{Execution, Pulse, split_by_work};
+use crate::simd::SimdLevel;
+
+#[derive(Default)]
+struct Scratch {
+    sweeper: Sweeper,
+    viterbi: Viterbi,
+}
+
+impl Chain<'_> {
+    /// Computes the entropy, and whatever `outputs` has a buffer for. Gradients are multiplied by `gradient_scale`.
+    ///
+    /// ```
+    /// use seqlattice::{Chain, ChainOutputs, ChainScores, Topology};
+    ///
+    /// let scores = ChainScores::Emissions { emissions: &[0.0; 6], transitions: &[0.0; 4], ends: Default::default() };
+    /// let coin_flips = Chain { length: 3, topology: Topology::dense(2), scores };
+    /// let summary = coin_flips.run(1.0, &mut ChainOutputs::default())?;
+    /// assert!((summary.entropy - 8f64.ln()).abs() < 1e-12);
+    /// # Ok::<(), seqlattice::Error>(())
+    /// ```
+    pub fn run(&self, gradient_scale: f64, outputs: &mut ChainOutputs) -> Result<ChainSummary> {
+        check_scale(gradient_scale)?;
+        self.run_with(&mut Scratch::default(), SimdLevel::default(), gradient_scale, outputs, &mut Pulse::unobserved())
+    }
+
+    /// Runs each chain with the outputs of the same index, on threads.
+    pub fn run_batch(
+        chains: &[Self],
+        gradient_scale: f64,
+        mut outputs: &mut [ChainOutputs],
+        execution: &mut Execution,
+    ) -> Result<Vec<ChainSummary>> {
+        const TASK_WORK: u64 = 200_000;
+        check_scale(gradient_scale)?;
+        require!(chains.len() == outputs.len(), "there are {} lattices but {} results", chains.len(), outputs.len());
+        let work = |k: usize| {
+            (chains[k].positions() as u64).saturating_mul((chains[k].topology.arc_count() as u64).saturating_add(50))
+        };
+        let (ranges, total_work) = split_by_work(chains.len(), usize::MAX, TASK_WORK, work)?;
+        let mut summaries = memory::collect(chains.iter().map(|_| ChainSummary::default()))?;
+        let mut unassigned = summaries.as_mut_slice();
+        let tasks = ranges.into_iter().map(|range| {
+            let outputs = outputs.split_off_mut(..range.len()).unwrap_or_default();
+            (outputs, unassigned.split_off_mut(..range.len()).unwrap_or_default(), range)
+        });
+        let level = execution.simd;
+        execution.for_each(memory::collect(tasks)?, total_work, |scratch, (outputs, summaries, range), pulse| {
+            for ((outputs, summary), index) in outputs.iter_mut().zip(summaries).zip(range) {
+                let result = chains[index].run_with(scratch, level, gradient_scale, outputs, pulse);
+                *summary = result.map_err(|error| error.within(format_args!("lattices[{index}]")))?;
+            }
+            Ok(())
+        })?;
+        Ok(summaries)
+    }
+
+    fn run_with(
+        &self,
+        scratch: &mut Scratch,
+        level: SimdLevel,
+        gradient_scale: f64,
+        outputs: &mut ChainOutputs,
+        pulse: &mut Pulse,
+    ) -> Result<ChainSummary> {
+        self.check()?;
+        let positions = self.positions();
+        let needs_backward = outputs.check(&self.topology, positions)?;
+        let wants_path = outputs.best_states.is_some() || outputs.best_arcs.is_some();
+        let mut writer = Writer::new(outputs, gradient_scale, positions, self.topology.states)?;
+        if positions == 0 {
+            // One empty path, of probability 1.
+            let best_log_prob = wants_path.then_some(0.0);
+            return Ok(ChainSummary { best_log_prob, spans: writer.into_spans()?, ..ChainSummary::default() });
+        }
+        let totals = scratch.sweeper.run(level, self, needs_backward.then_some(&mut writer as &mut dyn Sink), pulse)?;
+        let spans = writer.into_spans()?;
+        let best_score = wants_path.then(|| scratch.viterbi.run(level, self, pulse)).transpose()?;
+        for (buffer, path) in
+            [(&mut outputs.best_states, &scratch.viterbi.states), (&mut outputs.best_arcs, &scratch.viterbi.arcs)]
+        {
+            buffer.iter_mut().for_each(|buffer| buffer.copy_from_slice(path));
+        }
+        let best_log_prob = best_score.map(|score| (score - totals.log_z).min(0.0));
+        Ok(ChainSummary { entropy: totals.entropy, log_z: totals.log_z, best_log_prob, spans })
+    }
+}
+
+fn check_scale(scale: f64) -> Result<()> {
+    require!(scale.abs() <= MAX_SCORE, "gradient_scale is {scale:?}; its magnitude must be at most {MAX_SCORE:e}");
+    Ok(())
+}

@@ -1,0 +1,61 @@
+//! How the sweeps read a chain's scores: one position at a time, so that no source has to hold them all.
+
+use super::topology::Topology;
+use crate::error::{Error, Result, invalid};
+use crate::simd::slices::{load, splat, starts};
+use crate::simd::*;
+
+/// The largest score. Any negative score is allowed, and minus infinity forbids.
+pub const MAX_SCORE: f64 = 1e100;
+
+/// Scores in nats. A path's score is the sum over its states and arcs.
+pub(crate) trait ScoreSource {
+    fn topology(&self) -> Topology<'_>;
+    /// There is a state at each position, and an arc between each position and the next.
+    fn positions(&self) -> usize;
+    /// Writes a score for each state.
+    fn state_scores(&self, position: usize, scores: &mut [f64]) -> Result<()>;
+    /// Writes a score for each arc that leaves `position`.
+    fn arc_scores(&self, position: usize, scores: &mut [f64]);
+    /// Names an arc's score for an error message.
+    fn arc_name(&self, position: usize, arc: usize) -> String;
+    /// Whether the scores are already log marginals, of states and of arcs.
+    fn is_posterior(&self) -> bool {
+        false
+    }
+}
+
+/// Reads and checks one position's arc scores into `scores`, whose padding is minus infinity. Returns the largest.
+#[inline(always)]
+pub(super) fn read_arcs<S: Simd>(
+    simd: S,
+    source: &dyn ScoreSource,
+    position: usize,
+    scores: &mut [f64],
+    count: usize,
+) -> Result<f64> {
+    source.arc_scores(position, &mut scores[..count]);
+    let mut largest = splat(simd, f64::NEG_INFINITY);
+    let mut allowed = largest.simd_le(MAX_SCORE);
+    for start in starts(simd, count) {
+        let score = load(simd, scores, start);
+        largest = largest.max(score);
+        allowed &= score.simd_le(MAX_SCORE);
+    }
+    if allowed.any_false() {
+        check_scores(&scores[..count], |arc| source.arc_name(position, arc))?;
+    }
+    Ok(largest.reduce_max())
+}
+
+#[inline]
+pub(super) fn check_scores(scores: &[f64], name: impl Fn(usize) -> String) -> Result<()> {
+    scores.iter().position(|score| score.is_nan() || *score > MAX_SCORE).map_or(Ok(()), |index| {
+        Err(invalid!("{} is {:?}; scores must be at most {MAX_SCORE:e}, or minus infinity", name(index), scores[index]))
+    })
+}
+
+#[cold]
+pub(super) fn no_path(position: usize) -> Error {
+    Error::NoPath(format!("there is no possible path: every state at position {position} is forbidden or unreachable"))
+}

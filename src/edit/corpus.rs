@@ -1,0 +1,163 @@
+//! Training data that is checked, encoded and sorted once, and the two passes over it: likelihood and the E-step.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use super::alphabet::Encoding;
+use super::batch::{Batch, Item, check_same_count, pairs_of, work};
+use super::counts::{EditCounts, SUBSTITUTE};
+use super::lattice::{Lattice, Tally};
+use super::model::EditModel;
+use super::sequence::Sequences;
+use super::snapshot::Snapshot;
+use super::support::Support;
+use crate::error::{Error, Result, require};
+use crate::memory;
+use crate::parallel::{Execution, split_by_work};
+use crate::simd::{Block, LANES};
+
+/// The largest weight of one pair.
+pub const MAX_WEIGHT: f64 = 1e100;
+
+/// Weighted pairs, ready for any model with the same [`Encoding`].
+pub struct EditCorpus {
+    encoding: Encoding,
+    support: Arc<Support>,
+    batch: Batch,
+    /// In the caller's order; `None` means 1 each.
+    weights: Option<Vec<f64>>,
+    total_weight: f64,
+    /// Ranges of the batch's items.
+    tasks: Vec<Range<usize>>,
+    total_work: u64,
+}
+
+impl EditCorpus {
+    /// Encodes pairs as `model` does, without changing it. Pairs of weight 0 are checked and then left out.
+    pub fn new<L: Sequences + ?Sized>(
+        model: &EditModel,
+        inputs: &L,
+        outputs: &L,
+        weights: Option<&[f64]>,
+    ) -> Result<Self> {
+        check_same_count(inputs.count(), outputs.count(), "outputs")?;
+        if let Some(weights) = weights {
+            check_same_count(inputs.count(), weights.len(), "weights")?;
+            for (index, weight) in weights.iter().enumerate() {
+                require!(
+                    (0.0..=MAX_WEIGHT).contains(weight),
+                    "weights[{index}] is {weight:?}; it must be from 0 to {MAX_WEIGHT:e}"
+                );
+            }
+        }
+        let snapshot = model.snapshot();
+        let mut batch = Batch::default();
+        batch.encode(&snapshot.alphabet, (inputs, outputs), 0..inputs.count())?;
+        if let Some(weights) = weights {
+            batch.items.retain(|item| weights[item.index] > 0.0);
+        }
+        batch.sort()?;
+        let batch = batch.compacted()?;
+        let support = Support::of_pairs(batch.items.len(), |k| {
+            (batch.symbols.get(batch.items[k].input), batch.symbols.get(batch.items[k].output))
+        })?;
+        let (tasks, total_work) = plan_tasks(&batch.items, &support)?;
+        Ok(Self {
+            encoding: snapshot.alphabet.encoding,
+            support: Arc::new(support),
+            total_weight: weights.map_or(inputs.count() as f64, |weights| weights.iter().sum()),
+            weights: weights.map(memory::copied).transpose()?,
+            batch,
+            tasks,
+            total_work,
+        })
+    }
+
+    /// The sum of the pairs' weights.
+    pub fn total_weight(&self) -> f64 {
+        self.total_weight
+    }
+
+    pub(super) fn check_suits(&self, snapshot: &Snapshot, name: &str) -> Result<()> {
+        snapshot.alphabet.check_compatible(self.encoding, &self.support).map_err(|error| error.within(name))
+    }
+
+    fn weights_of(&self, items: &[Item]) -> Block {
+        let weight = |item: &Item| self.weights.as_ref().map_or(1.0, |weights| weights[item.index]);
+        Block(std::array::from_fn(|lane| items.get(lane).map_or(0.0, weight)))
+    }
+
+    pub(super) fn log_likelihood(&self, snapshot: &Snapshot, execution: &mut Execution) -> Result<f64> {
+        self.check_suits(snapshot, "corpus")?;
+        let (level, mut total) = (execution.simd, 0.0);
+        execution.map_reduce(
+            memory::collect(self.tasks.iter().cloned())?,
+            self.total_work,
+            |lattice: &mut Lattice, task, pulse| {
+                self.batch.items[task].chunks(LANES).try_fold(0.0, |sum, items| {
+                    let pairs = &pairs_of(items, &self.batch.symbols)[..items.len()];
+                    Ok(sum + dot(&lattice.score_group(level, &snapshot.arcs, pairs, pulse)?, &self.weights_of(items)))
+                })
+            },
+            |sum: f64| total += sum,
+        )?;
+        Ok(total)
+    }
+
+    pub(super) fn expected_counts(&self, snapshot: &Snapshot, execution: &mut Execution) -> Result<EditCounts> {
+        self.check_suits(snapshot, "corpus")?;
+        let (level, arcs) = (execution.simd, &snapshot.arcs);
+        let mut counts = EditCounts::zero(self.encoding, self.support.clone())?;
+        counts.total_weight = self.total_weight;
+        execution.map_reduce(
+            memory::collect(self.tasks.iter().cloned())?,
+            self.total_work.saturating_mul(2),
+            |lattice: &mut Lattice, task, pulse| {
+                let mut tally = Tally::new(&self.support)?;
+                for items in self.batch.items[task].chunks(LANES) {
+                    let (pairs, weights) =
+                        (&pairs_of(items, &self.batch.symbols)[..items.len()], &self.weights_of(items));
+                    let scores = lattice.count_group(level, arcs, (pairs, weights), &mut tally, pulse)?;
+                    if let Some(lane) = scores.0.iter().position(|&score| score == f64::NEG_INFINITY) {
+                        return Err(impossible(items[lane].index));
+                    }
+                    tally.log_likelihood += dot(&scores, weights);
+                }
+                Ok(tally)
+            },
+            |tally| tally.add_into(&mut counts, &arcs.parameters.transitions),
+        )?;
+        for (row, edits) in counts.edits.iter_mut().enumerate() {
+            edits[SUBSTITUTE] = counts.substitutions[self.support.entries(row)].iter().sum();
+        }
+        Ok(counts)
+    }
+}
+
+fn dot(scores: &Block, weights: &Block) -> f64 {
+    scores.0.iter().zip(&weights.0).map(|(score, weight)| score * weight).sum()
+}
+
+fn impossible(index: usize) -> Error {
+    Error::NoPath(format!(
+        "pair {index} has probability 0: its output has a symbol from outside the output alphabet, \
+         which only a copy from its input can write"
+    ))
+}
+
+/// Tasks are small enough to balance threads, yet large beside the tally that each one clears and merges.
+fn plan_tasks(items: &[Item], support: &Support) -> Result<(Vec<Range<usize>>, u64)> {
+    const LEAST_WORK: u64 = 50_000;
+    /// A pair this large is a task by itself; smaller ones stay with the rest of their group.
+    const LONE_PAIR_WORK: u64 = 200_000;
+    let tally_size =
+        if support.is_full() { support.entry_count() } else { support.inputs.len() + support.outputs.len() };
+    let enough = LEAST_WORK.max(4 * tally_size as u64);
+    let mut held_back = 0;
+    split_by_work(items.len(), usize::MAX, enough, |k| {
+        let work = work(items[k].input.len, items[k].output.len);
+        held_back += work;
+        let may_end = k % LANES == LANES - 1 || work >= LONE_PAIR_WORK || k + 1 == items.len();
+        if may_end { std::mem::take(&mut held_back) } else { 0 }
+    })
+}

@@ -1,0 +1,28 @@
+//! The edit model: p(output string | input string), trained by EM.
+//!
+//! [`lattice`] sums over alignments, [`parameters`] is the M-step, and [`model`] is what callers hold.
+
+pub(crate) mod alphabet;
+mod arcs;
+mod batch;
+mod corpus;
+pub(crate) mod counts;
+mod lattice;
+mod model;
+pub(crate) mod parameters;
+mod score;
+mod sequence;
+pub(crate) mod snapshot;
+pub(crate) mod support;
+mod text;
+mod train;
+
+pub use alphabet::{Encoding, MAX_ALPHABET_SIZE, MAX_STRING_LENGTH};
+pub use batch::MAX_LATTICE_CELLS;
+pub use corpus::{EditCorpus, MAX_WEIGHT};
+pub use counts::EditCounts;
+pub use model::{EditModel, EditModelInfo};
+pub use sequence::{Sequence, Sequences};
+pub use snapshot::{AlphabetOptions, EditModelKind, EditModelOptions};
+pub use text::TextForm;
+pub use train::{EditTrainOptions, EditTrainReport, StopReason};

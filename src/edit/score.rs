@@ -1,0 +1,102 @@
+//! Scores strings as callers give them: one pair, pair by pair, or every input against every output.
+
+use std::ops::Range;
+
+use super::alphabet::Side;
+use super::batch::{Batch, Item, check_cells, check_same_count, encode_item, pairs_of, work};
+use super::lattice::{Lattice, Pair};
+use super::sequence::{Sequence, Sequences, Span, SymbolBuffer};
+use super::snapshot::Snapshot;
+use crate::error::{Result, require};
+use crate::memory;
+use crate::parallel::{Execution, Pulse, split_by_work};
+use crate::simd::{LANES, SimdLevel};
+
+/// A task is encoded and sorted by itself. It needs enough pairs for neighbours to be alike, yet must fit the cache.
+const TASK_PAIRS: usize = 2048;
+const TASK_WORK: u64 = 1_500_000;
+
+impl Snapshot {
+    #[inline]
+    pub(super) fn log_prob(&self, input: Sequence, output: Sequence) -> Result<f64> {
+        const USUAL_LENGTH: usize = 256;
+        let mut symbols = SymbolBuffer::with_capacity(input.units().saturating_add(output.units()).min(USUAL_LENGTH))?;
+        let input = self.alphabet.encode(input, Side::Input, &mut symbols).map_err(|error| error.within("input"))?;
+        let output =
+            self.alphabet.encode(output, Side::Output, &mut symbols).map_err(|error| error.within("output"))?;
+        check_cells(input.len, output.len)?;
+        let pair = Pair { input: symbols.get(input), output: symbols.get(output) };
+        Lattice::default().score(SimdLevel::default(), &self.arcs, pair, &mut Pulse::unobserved())
+    }
+
+    pub(super) fn log_prob_batch<L: Sequences + ?Sized>(
+        &self,
+        (inputs, outputs): (&L, &L),
+        scores: &mut [f64],
+        execution: &mut Execution,
+    ) -> Result<()> {
+        check_same_count(inputs.count(), outputs.count(), "outputs")?;
+        check_same_count(inputs.count(), scores.len(), "places for scores")?;
+        let units = |strings: &L, index| strings.get(index).map_or(0, Sequence::units);
+        let work_of = |k| work(units(inputs, k), units(outputs, k));
+        self.score_in_tasks(scores, execution, work_of, None, |batch, range| {
+            batch.encode(&self.alphabet, (inputs, outputs), range)
+        })
+    }
+
+    pub(super) fn log_prob_matrix<L: Sequences + ?Sized>(
+        &self,
+        (inputs, outputs): (&L, &L),
+        scores: &mut [f64],
+        execution: &mut Execution,
+    ) -> Result<()> {
+        let (rows, width) = (inputs.count(), outputs.count());
+        require!(
+            rows.checked_mul(width) == Some(scores.len()),
+            "{rows} inputs by {width} outputs do not match the {} places for scores",
+            scores.len()
+        );
+        let mut symbols = SymbolBuffer::default();
+        let mut encode_all = |strings: &L, side| {
+            let encode = |index| encode_item(&self.alphabet, (strings, side), index, &mut symbols);
+            memory::try_collect((0..strings.count()).map(encode))
+        };
+        let (inputs, outputs) = (encode_all(inputs, Side::Input)?, encode_all(outputs, Side::Output)?);
+        let longest = |spans: &[Span]| spans.iter().map(|span| span.len).max().unwrap_or(0);
+        check_cells(longest(&inputs), longest(&outputs))?;
+        let item = |index| Item { input: inputs[index / width], output: outputs[index % width], index };
+        let work_of = |index| work(item(index).input.len, item(index).output.len);
+        self.score_in_tasks(scores, execution, work_of, Some(&symbols), |batch, range| {
+            batch.items.clear();
+            memory::reserve(&mut batch.items, range.len()).map(|()| batch.items.extend(range.map(item)))
+        })
+    }
+
+    /// `fill` puts a range of pairs in a batch. Their spans refer to `shared` if there is one, or else to the batch.
+    fn score_in_tasks(
+        &self,
+        mut scores: &mut [f64],
+        execution: &mut Execution,
+        work_of: impl Fn(usize) -> u64,
+        shared: Option<&SymbolBuffer>,
+        fill: impl Fn(&mut Batch, Range<usize>) -> Result<()> + Sync,
+    ) -> Result<()> {
+        let (ranges, total_work) = split_by_work(scores.len(), TASK_PAIRS, TASK_WORK, work_of)?;
+        let tasks = ranges.into_iter().map(|range| (scores.split_off_mut(..range.len()).unwrap_or_default(), range));
+        let level = execution.simd;
+        execution.for_each(
+            memory::collect(tasks)?,
+            total_work,
+            |(batch, lattice): &mut (Batch, Lattice), (scores, range), pulse| {
+                fill(batch, range.clone())?;
+                batch.sort()?;
+                for items in batch.items.chunks(LANES) {
+                    let pairs = pairs_of(items, shared.unwrap_or(&batch.symbols));
+                    let group = lattice.score_group(level, &self.arcs, &pairs[..items.len()], pulse)?;
+                    items.iter().zip(group.0).for_each(|(item, score)| scores[item.index - range.start] = score);
+                }
+                Ok(())
+            },
+        )
+    }
+}

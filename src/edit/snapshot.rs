@@ -1,0 +1,108 @@
+//! One version of a model. It never changes, so any number of threads can read it.
+
+use super::alphabet::Alphabet;
+use super::arcs::Arcs;
+use super::counts::EditCounts;
+use super::parameters::Parameters;
+use super::text::TextForm;
+use crate::error::{Result, require};
+
+/// The smoothing strength of the original model.
+pub const DEFAULT_SMOOTHING: f64 = 3.0;
+const SMOOTHING_RANGE: std::ops::RangeInclusive<f64> = 1e-30..=1e30;
+
+/// Which model to build.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum EditModelKind {
+    /// The model of Parma's two-argument constructor.
+    #[default]
+    Backoff,
+    /// Parma's baseline: it starts almost always editing, and its smoothing is fixed at 1e10, so that it learns how
+    /// often to edit but next to nothing about particular symbols.
+    Baseline,
+}
+
+/// What a new model reads.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum AlphabetOptions<'a> {
+    /// Text. The alphabet grows with the training data.
+    Text {
+        /// Normalisation and case folding.
+        form: TextForm,
+        /// Characters that the alphabet starts with; it may be empty.
+        characters: &'a str,
+    },
+    /// Integer symbols from 0.
+    Symbols {
+        /// The number of input symbols.
+        input_size: u32,
+        /// The number of output symbols.
+        output_size: u32,
+        /// Whether larger symbols are treated as text treats unseen characters, rather than refused.
+        grows: bool,
+    },
+}
+
+/// How to build a model. The default is Parma's model on NFC text.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct EditModelOptions<'a> {
+    /// Which model.
+    pub kind: EditModelKind,
+    /// Text or symbols.
+    pub alphabet: AlphabetOptions<'a>,
+    /// How many observations each backoff distribution is worth.
+    pub smoothing: f64,
+}
+
+impl Default for EditModelOptions<'_> {
+    fn default() -> Self {
+        let alphabet = AlphabetOptions::Text { form: TextForm::default(), characters: "" };
+        Self { kind: EditModelKind::default(), alphabet, smoothing: DEFAULT_SMOOTHING }
+    }
+}
+
+#[derive(Debug)]
+pub(crate) struct Snapshot {
+    pub alphabet: Alphabet,
+    pub smoothing: f64,
+    pub arcs: Arcs,
+}
+
+impl Snapshot {
+    pub(super) fn untrained(options: &EditModelOptions) -> Result<Self> {
+        let alphabet = match options.alphabet {
+            AlphabetOptions::Text { form, characters } => Alphabet::of_text(form, characters),
+            AlphabetOptions::Symbols { input_size, output_size, grows } => {
+                Alphabet::of_symbols(input_size, output_size, grows)
+            }
+        }?;
+        let (transitions, smoothing) = match options.kind {
+            EditModelKind::Backoff => ([[0.9, 0.1], [0.1, 0.9]], options.smoothing),
+            EditModelKind::Baseline => ([[0.00001, 0.99999]; 2], 1e10),
+        };
+        let parameters = Parameters::untrained(&alphabet, transitions);
+        Self::checked(alphabet, smoothing, parameters)
+    }
+
+    /// Assembles parts that come from outside.
+    pub fn checked(alphabet: Alphabet, smoothing: f64, parameters: Parameters) -> Result<Self> {
+        let (least, most) = SMOOTHING_RANGE.into_inner();
+        require!(
+            SMOOTHING_RANGE.contains(&smoothing),
+            "smoothing is {smoothing:?}; it must be from {least:e} to {most:e}"
+        );
+        require!(parameters.is_valid(&alphabet), "the parameters are not probability distributions of the right sizes");
+        Ok(Self { arcs: Arcs::new(parameters, &alphabet)?, alphabet, smoothing })
+    }
+
+    /// The model after an M-step, or `None` if the counts have nothing to teach.
+    pub(super) fn reestimated(&self, counts: EditCounts) -> Result<Option<Self>> {
+        self.alphabet.check_compatible(counts.encoding, &counts.support).map_err(|error| error.within("counts"))?;
+        if counts.total_weight == 0.0 {
+            return Ok(None);
+        }
+        let alphabet = self.alphabet.grown(&counts.support)?;
+        let parameters = self.arcs.parameters.estimate(counts, &alphabet, self.smoothing)?;
+        Ok(Some(Self { arcs: Arcs::new(parameters, &alphabet)?, alphabet, smoothing: self.smoothing }))
+    }
+}

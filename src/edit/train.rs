@@ -1,0 +1,158 @@
+//! EM to convergence.
+
+use std::sync::Arc;
+
+use super::corpus::EditCorpus;
+use super::snapshot::Snapshot;
+use crate::error::{Error, Result, require};
+use crate::parallel::{Execution, Progress};
+
+/// When to stop training.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct EditTrainOptions {
+    /// Stop when a step improves the training log-likelihood by less than this share of it; 0 never stops for that.
+    pub tolerance: f64,
+    /// The most EM steps.
+    pub max_iterations: u32,
+    /// With dev data, stop after this many steps in a row without a new best dev log-likelihood.
+    pub patience: u32,
+}
+
+impl Default for EditTrainOptions {
+    fn default() -> Self {
+        Self { tolerance: 1e-4, max_iterations: 50, patience: 5 }
+    }
+}
+
+/// Why training stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum StopReason {
+    /// The objective improved by less than the tolerance.
+    Converged,
+    /// The iteration limit was reached.
+    IterationLimit,
+    /// The dev data ran out of patience.
+    DevStalled,
+    /// The observer cancelled. The completed steps are kept.
+    Cancelled,
+    /// The training data is empty, or its weights are all 0.
+    NoData,
+}
+
+/// What training did.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct EditTrainReport {
+    /// Why it stopped.
+    pub stop_reason: StopReason,
+    /// EM steps completed.
+    pub iterations: u32,
+    /// The step whose model was kept: the best on the dev data, or else the last.
+    pub kept_iteration: u32,
+    /// The training log-likelihood that the kept step measured, before its update; 0 if there was none.
+    pub log_likelihood: f64,
+    /// The kept model's dev log-likelihood.
+    pub dev_log_likelihood: Option<f64>,
+}
+
+/// Returns the model to keep, if any step was completed.
+pub(super) fn train(
+    start: Arc<Snapshot>,
+    (corpus, dev): (&EditCorpus, Option<&EditCorpus>),
+    options: &EditTrainOptions,
+    execution: &mut Execution,
+) -> Result<(Option<Arc<Snapshot>>, EditTrainReport)> {
+    let EditTrainOptions { tolerance, max_iterations, patience } = *options;
+    require!((0.0..=1.0).contains(&tolerance), "tolerance is {tolerance:?}; it must be from 0 to 1");
+    require!(max_iterations > 0, "max_iterations is 0; it must be at least 1");
+    require!(patience > 0, "patience is 0; it must be at least 1");
+    corpus.check_suits(&start, "corpus")?;
+    dev.map_or(Ok(()), |dev| dev.check_suits(&start, "dev"))?;
+
+    let mut run = Run {
+        corpus,
+        // Empty dev data would score every model alike, and so keep the first.
+        dev: dev.filter(|dev| dev.total_weight() > 0.0),
+        options,
+        current: start,
+        previous_log_likelihood: None,
+        kept: None,
+        report: EditTrainReport {
+            stop_reason: StopReason::IterationLimit,
+            iterations: 0,
+            kept_iteration: 0,
+            log_likelihood: 0.0,
+            dev_log_likelihood: None,
+        },
+    };
+    let stop_reason = loop {
+        match run.step(execution) {
+            Ok(None) => {}
+            Ok(Some(reason)) => break reason,
+            Err(Error::Cancelled) => break StopReason::Cancelled,
+            Err(error) => return Err(error),
+        }
+    };
+    Ok((run.kept, EditTrainReport { stop_reason, ..run.report }))
+}
+
+struct Run<'a> {
+    corpus: &'a EditCorpus,
+    dev: Option<&'a EditCorpus>,
+    options: &'a EditTrainOptions,
+    current: Arc<Snapshot>,
+    previous_log_likelihood: Option<f64>,
+    kept: Option<Arc<Snapshot>>,
+    report: EditTrainReport,
+}
+
+impl Run<'_> {
+    fn step(&mut self, execution: &mut Execution) -> Result<Option<StopReason>> {
+        let iteration = self.report.iterations;
+        let (threads, simd) = (execution.threads, execution.simd);
+        let mut relay = |progress: &Progress| execution.report(&Progress { iteration, ..*progress });
+        let pass = &mut Execution { threads, simd, observer: Some(&mut relay) };
+
+        let counts = self.corpus.expected_counts(&self.current, pass)?;
+        let log_likelihood = counts.log_likelihood;
+        let Some(next) = self.current.reestimated(counts)? else { return Ok(Some(StopReason::NoData)) };
+        let dev_log_likelihood = self.dev.map(|dev| dev.log_likelihood(&next, pass)).transpose()?;
+        require!(dev_log_likelihood != Some(f64::NEG_INFINITY), "dev: a pair has probability 0 under every model");
+
+        let converged = self.has_converged(log_likelihood);
+        // Likelihoods over different alphabets cannot be compared.
+        let same_alphabet = next.alphabet.output_size == self.current.alphabet.output_size;
+        self.previous_log_likelihood = same_alphabet.then_some(log_likelihood);
+        self.current = Arc::new(next);
+        let iteration = iteration + 1;
+        self.report.iterations = iteration;
+        if self.dev.is_none() || dev_log_likelihood > self.report.dev_log_likelihood {
+            self.kept = Some(self.current.clone());
+            self.report =
+                EditTrainReport { kept_iteration: iteration, log_likelihood, dev_log_likelihood, ..self.report };
+        }
+        execution.report(&Progress {
+            fraction: 1.0,
+            iteration,
+            log_likelihood: Some(log_likelihood),
+            dev_log_likelihood,
+        })?;
+
+        Ok(if converged {
+            Some(StopReason::Converged)
+        } else if iteration - self.report.kept_iteration >= self.options.patience {
+            Some(StopReason::DevStalled)
+        } else {
+            (iteration == self.options.max_iterations).then_some(StopReason::IterationLimit)
+        })
+    }
+
+    /// Smoothing can make the likelihood dip. Without dev data that ends training, as it does in Parma; with dev data
+    /// it is left to the patience.
+    fn has_converged(&self, log_likelihood: f64) -> bool {
+        self.previous_log_likelihood.is_some_and(|previous| {
+            let gain = log_likelihood - previous;
+            let change = if self.dev.is_some() { gain.abs() } else { gain };
+            self.options.tolerance > 0.0 && change <= self.options.tolerance * previous.abs()
+        })
+    }
+}

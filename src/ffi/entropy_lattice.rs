@@ -1,0 +1,272 @@
+//! The entropy lattice.
+
+use std::ptr;
+
+use libc::size_t;
+
+use super::arguments::{Extensible, array, array_mut, flag};
+use super::entropy_spans::entropy_spans;
+use super::error::{guard, seqlattice_error, seqlattice_status};
+use super::run_options::{execute, seqlattice_run_options};
+use crate::chain::{Chain, ChainArc, ChainOutputs, ChainScores, ChainSummary, EndScores, Topology};
+use crate::error::{Result, invalid, require};
+use crate::memory;
+
+/// The caller's array of doubles, which a call reads. `{NULL, 0}` is absent.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct seqlattice_values {
+    /// The first value.
+    pub data: *const f64,
+    /// How many values.
+    pub length: size_t,
+}
+
+/// The caller's array of doubles, which a call fills. `{NULL, 0}` is not wanted.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct seqlattice_buffer {
+    /// The first value.
+    pub data: *mut f64,
+    /// How many values. It must be exactly what the result needs.
+    pub length: size_t,
+}
+
+/// The same for indices.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct seqlattice_index_buffer {
+    /// The first index.
+    pub data: *mut u32,
+    /// How many indices. It must be exactly what the result needs.
+    pub length: size_t,
+}
+
+/// Describes a distribution over paths through states. Zero it, then set `size` and the fields of one form:
+///
+/// | Form       | Fields                       | Positions    | An item of the sequence is |
+/// |------------|------------------------------|--------------|----------------------------|
+/// | posteriors | `gammas`, `xis`              | `length + 1` | an arc, as in MALLET       |
+/// | arcs       | `arc_scores`                 | `length + 1` | an arc                     |
+/// | emissions  | `emissions`, `transitions`   | `length`     | a state                    |
+///
+/// A path has a state at each position and an arc at each step from one position to the next. Its probability is
+/// proportional to exp(the sum of its scores). A score is at most 1e100, and -INFINITY forbids. Tables are row-major.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct entropy_lattice {
+    /// The size of this struct.
+    pub size: size_t,
+    /// The number of items in the sequence. It may be 0.
+    pub length: size_t,
+    /// The number of states.
+    pub state_count: size_t,
+    /// The arcs, which may be sparse or parallel. NULL means one for each pair of states, numbered
+    /// `source * state_count + target`.
+    pub arcs: *const ChainArc,
+    /// How many items `arcs` has.
+    pub arc_count: size_t,
+    /// Positions by states: log marginals, as from MALLET's `getGammas`.
+    pub gammas: seqlattice_values,
+    /// Steps by arcs: log marginals, as from MALLET's `getXis`. Its extra last row may be there, and is ignored.
+    pub xis: seqlattice_values,
+    /// Steps by arcs.
+    pub arc_scores: seqlattice_values,
+    /// Positions by states.
+    pub emissions: seqlattice_values,
+    /// By arc, the same at every step.
+    pub transitions: seqlattice_values,
+    /// By state, at the first position. Absent means all 0. Not for posteriors.
+    pub initial_scores: seqlattice_values,
+    /// By state, at the last position. Absent means all 0. Not for posteriors.
+    pub final_scores: seqlattice_values,
+}
+
+/// What to compute, and the answers. Zero it, then set `size` and a buffer for each result that you want.
+///
+/// Entropies are in nats and never negative; MALLET's `EntropyLattice` gives minus these. A gradient is that of the
+/// entropy with respect to a score, times `gradient_scale`, so a scale of -s gives MALLET's increments for factor s.
+#[derive(Clone, Copy)]
+#[repr(C)]
+pub struct entropy_results {
+    /// The size of this struct.
+    pub size: size_t,
+    /// Always set: the entropy of the whole path.
+    pub entropy: f64,
+    /// Always set: ln of the sum of exp(score) over paths. 0 for posteriors.
+    pub log_z: f64,
+    /// Set with `best_states` or `best_arcs`: the log-probability of the best path.
+    pub best_log_prob: f64,
+    /// Positions by states: the entropy of the path before the position, given the state. 0 if that is impossible.
+    pub forward_entropies: seqlattice_buffer,
+    /// Positions by states: the same for the path after the position.
+    pub backward_entropies: seqlattice_buffer,
+    /// Steps by arcs.
+    pub arc_gradient: seqlattice_buffer,
+    /// By arc: `arc_gradient` summed over the steps, which is the gradient for `transitions`.
+    pub transition_gradient: seqlattice_buffer,
+    /// Positions by states: the gradient for `emissions`.
+    pub state_gradient: seqlattice_buffer,
+    /// By state: the gradient for initial scores.
+    pub initial_gradient: seqlattice_buffer,
+    /// By state: the gradient for final scores.
+    pub final_gradient: seqlattice_buffer,
+    /// Positions by states: probabilities, not their logs.
+    pub state_marginals: seqlattice_buffer,
+    /// Steps by arcs: probabilities.
+    pub arc_marginals: seqlattice_buffer,
+    /// By position: the entropy of the state there.
+    pub position_entropies: seqlattice_buffer,
+    /// By position: the states of the best path.
+    pub best_states: seqlattice_index_buffer,
+    /// By step: the arcs of the best path.
+    pub best_arcs: seqlattice_index_buffer,
+    /// If not 0, a call that succeeds sets `spans`.
+    pub want_spans: u8,
+    /// A new handle each time. Free it with `entropy_spans_free`.
+    pub spans: *mut entropy_spans,
+}
+
+unsafe impl Extensible for entropy_lattice {
+    const NAME: &'static str = "entropy_lattice";
+
+    fn defaults() -> Self {
+        unsafe { std::mem::zeroed() }
+    }
+}
+
+unsafe impl Extensible for entropy_results {
+    const NAME: &'static str = "entropy_results";
+
+    fn defaults() -> Self {
+        unsafe { std::mem::zeroed() }
+    }
+}
+
+unsafe fn optional<'a, T>(data: *const T, length: size_t, name: &str) -> Result<Option<&'a [T]>> {
+    (!data.is_null() || length > 0).then(|| unsafe { array(data, length, name) }).transpose()
+}
+
+unsafe fn wanted<'a, T>(data: *mut T, length: size_t, name: &str) -> Result<Option<&'a mut [T]>> {
+    (!data.is_null() || length > 0).then(|| unsafe { array_mut(data, length, name) }).transpose()
+}
+
+unsafe fn chain_at<'a>(pointer: *const entropy_lattice) -> Result<Chain<'a>> {
+    require!(!pointer.is_null(), "lattice is NULL");
+    let lattice = unsafe { entropy_lattice::read(pointer) }?;
+    macro_rules! field {
+        ($name:ident) => {
+            unsafe { optional(lattice.$name.data, lattice.$name.length, stringify!($name)) }?
+        };
+    }
+    let ends = EndScores { initial: field!(initial_scores), last: field!(final_scores) };
+    let scores = match (field!(gammas), field!(xis), field!(arc_scores), field!(emissions), field!(transitions)) {
+        (None, None, scores, None, None) => ChainScores::Arcs { scores: scores.unwrap_or_default(), ends },
+        (None, None, None, emissions, transitions) => ChainScores::Emissions {
+            emissions: emissions.unwrap_or_default(),
+            transitions: transitions.unwrap_or_default(),
+            ends,
+        },
+        (gammas, xis, None, None, None) if ends.initial.or(ends.last).is_none() => {
+            ChainScores::Posteriors { gammas: gammas.unwrap_or_default(), xis: xis.unwrap_or_default() }
+        }
+        _ => {
+            return Err(invalid!(
+                "forms are mixed: set gammas and xis alone, or arc_scores, or emissions and transitions"
+            ));
+        }
+    };
+    let arcs = unsafe { optional(lattice.arcs, lattice.arc_count, "arcs") }?;
+    Ok(Chain { length: lattice.length, topology: Topology { states: lattice.state_count, arcs }, scores })
+}
+
+unsafe fn outputs_at<'a>(pointer: *const entropy_results) -> Result<ChainOutputs<'a>> {
+    require!(!pointer.is_null(), "results is NULL");
+    let results = unsafe { entropy_results::read(pointer) }?;
+    macro_rules! outputs {
+        ($($name:ident),+) => {
+            ChainOutputs {
+                $($name: unsafe { wanted(results.$name.data, results.$name.length, stringify!($name)) }?,)+
+                spans: flag(results.want_spans),
+            }
+        };
+    }
+    Ok(outputs!(
+        forward_entropies,
+        backward_entropies,
+        arc_gradient,
+        transition_gradient,
+        state_gradient,
+        initial_gradient,
+        final_gradient,
+        state_marginals,
+        arc_marginals,
+        position_entropies,
+        best_states,
+        best_arcs
+    ))
+}
+
+/// `results` has passed [`outputs_at`], so it has all of the first release's fields.
+unsafe fn write_summary(summary: ChainSummary, results: *mut entropy_results) {
+    unsafe {
+        (*results).entropy = summary.entropy;
+        (*results).log_z = summary.log_z;
+        (*results).best_log_prob = summary.best_log_prob.unwrap_or(0.0);
+        (*results).spans = summary.spans.map_or(ptr::null_mut(), |spans| Box::into_raw(Box::new(entropy_spans(spans))));
+    }
+}
+
+/// Item `index` of an array of the caller's structs, whose first `size` field gives the stride.
+unsafe fn item<T: Extensible>(items: *const T, index: usize, name: &str) -> Result<*mut T> {
+    let stride = unsafe { T::size_at(items, name) }?;
+    Ok(items.wrapping_byte_add(index * stride).cast_mut())
+}
+
+/// Computes a lattice's entropy, and whatever else `results` has a buffer for.
+///
+/// The entropy alone takes memory that does not grow with the length; anything more takes positions by states.
+/// A lattice with no possible path is `SEQLATTICE_NO_PATH`. NaN, +INFINITY, and gammas that are not the sums of their
+/// xis are `SEQLATTICE_INVALID_ARGUMENT`.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn entropy_lattice_run(
+    lattice: *const entropy_lattice,
+    gradient_scale: f64,
+    results: *mut entropy_results,
+    error: *mut *mut seqlattice_error,
+) -> seqlattice_status {
+    unsafe {
+        guard(error, || {
+            write_summary(chain_at(lattice)?.run(gradient_scale, &mut outputs_at(results)?)?, results);
+            Ok(())
+        })
+    }
+}
+
+/// Runs `count` lattices on threads, each with the results of the same index. They may differ in every way.
+#[unsafe(no_mangle)]
+pub unsafe extern "C" fn entropy_lattice_run_batch(
+    lattices: *const entropy_lattice,
+    count: size_t,
+    gradient_scale: f64,
+    run: *const seqlattice_run_options,
+    results: *mut entropy_results,
+    error: *mut *mut seqlattice_error,
+) -> seqlattice_status {
+    unsafe {
+        guard(error, || {
+            let (mut chains, mut outputs) = (memory::with_capacity(count)?, memory::with_capacity(count)?);
+            for index in 0..count {
+                let place = |name| move |error: crate::Error| error.within(format_args!("{name}[{index}]"));
+                chains.push(chain_at(item(lattices, index, "lattices")?).map_err(place("lattices"))?);
+                outputs.push(outputs_at(item(results, index, "results")?).map_err(place("results"))?);
+            }
+            let summaries =
+                execute(run, |execution| Chain::run_batch(&chains, gradient_scale, &mut outputs, execution))?;
+            for (index, summary) in summaries.into_iter().enumerate() {
+                write_summary(summary, item(results, index, "results")?);
+            }
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,21 @@
+//! Trainable string edit models and CRF entropy lattices.
+//!
+//! [`EditModel`] learns p(output string | input string) by EM. [`Chain`] gives the entropy of a CRF's label
+//! sequences, and its gradient. `include/seqlattice.h` offers both to C.
+
+mod chain;
+mod edit;
+mod error;
+mod ffi;
+mod format;
+mod memory;
+mod parallel;
+mod simd;
+mod versioned;
+
+pub use chain::*;
+pub use edit::*;
+pub use error::{Error, Result};
+pub use format::Saved;
+pub use parallel::{Execution, Observer, Progress};
+pub use simd::SimdLevel;

@@ -1,0 +1,122 @@
+//! Exponentials and logarithms on vectors of any width, good to a few units in the last place.
+
+use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
+
+use super::*;
+
+/// A vector of `f64` of any width.
+pub(crate) trait Floats<S: Simd>: SimdFloat<S, Element = f64> {}
+impl<S: Simd, V: SimdFloat<S, Element = f64>> Floats<S> for V {}
+
+/// [`exp`] returns 0 from here down, a little above where doubles turn subnormal and slow.
+pub(crate) const EXP_UNDERFLOW: f64 = -708.0;
+
+const MANTISSA_BITS: u32 = 52;
+const EXPONENT_BIAS: f64 = 1023.0;
+/// Adding 2^52 to a small whole number leaves it in the low bits, where integer shifts can reach it.
+const INTEGER_SHIFT: f64 = (1u64 << MANTISSA_BITS) as f64;
+/// ln 2 in two parts. The first has 21 trailing zero bits, so its product with an exponent is exact.
+const LN_2_HIGH: f64 = f64::from_bits(0x3fe6_2e42_fee0_0000);
+const LN_2_LOW: f64 = f64::from_bits(0x3dea_39ef_3579_3c76);
+
+/// 1/k! for k up to 12: on |r| <= ln(2)/2 the next term of exp(r) is under 2e-16.
+const EXP_SERIES: [f64; 13] = {
+    let mut terms = [1.0; 13];
+    let mut k = 1;
+    while k < terms.len() {
+        terms[k] = terms[k - 1] / k as f64;
+        k += 1;
+    }
+    terms
+};
+
+/// 2^k for whole k <= 1023; 0 below the normal range.
+#[inline(always)]
+pub(crate) fn exp2_whole<S: Simd, V: Floats<S>>(k: V) -> V {
+    V::from_bits((k + (INTEGER_SHIFT + EXPONENT_BIAS)).max(INTEGER_SHIFT).to_bits() << MANTISSA_BITS)
+}
+
+/// floor(log2 x) and 2 to the minus that, for normal x > 0. Zero gives -1023 and 2^1023.
+#[inline(always)]
+pub(crate) fn exponent_and_inverse<S: Simd, V: Floats<S>>(x: V) -> (V, V) {
+    let simd = x.token();
+    let field = x.to_bits() & V::splat(simd, f64::INFINITY).to_bits();
+    let shifted = V::from_bits((field >> MANTISSA_BITS) | V::splat(simd, INTEGER_SHIFT).to_bits());
+    let inverse = V::from_bits(V::splat(simd, f64::from_bits(2046 << MANTISSA_BITS)).to_bits() - field);
+    (shifted - (INTEGER_SHIFT + EXPONENT_BIAS), inverse)
+}
+
+/// e^x for x <= 709, minus infinity included.
+#[inline(always)]
+pub(crate) fn exp<S: Simd, V: Floats<S>>(x: V) -> V {
+    let simd = x.token();
+    let shifted = x.mul_add(LOG2_E, INTEGER_SHIFT + EXPONENT_BIAS);
+    let k = shifted - (INTEGER_SHIFT + EXPONENT_BIAS);
+    let r = k.mul_add(-LN_2_LOW, k.mul_add(-LN_2_HIGH, x));
+    // Even and odd terms apart halve the chain of dependent operations.
+    let square = r * r;
+    let mut even = V::splat(simd, EXP_SERIES[12]);
+    let mut odd = V::splat(simd, EXP_SERIES[11]);
+    for power in [10, 8, 6, 4, 2] {
+        even = even.mul_add(square, EXP_SERIES[power]);
+        odd = odd.mul_add(square, EXP_SERIES[power - 1]);
+    }
+    let value = odd.mul_add(r, even.mul_add(square, 1.0)) * V::from_bits(shifted.to_bits() << MANTISSA_BITS);
+    x.simd_gt(EXP_UNDERFLOW).select(value, V::splat(simd, 0.0))
+}
+
+/// ln(x * 2^exponent), for x that is normal or zero. Equal products give equal bits, however they are split.
+#[inline(always)]
+pub(crate) fn ln_scaled<S: Simd, V: Floats<S>>(x: V, exponent: V) -> V {
+    let simd = x.token();
+    // With x = m * 2^k and m within a factor sqrt(2) of 1, ln m = 2 atanh(s), where s = (m - 1) / (m + 1).
+    let (k, inverse) = exponent_and_inverse(x * FRAC_1_SQRT_2);
+    let m = x * inverse;
+    let s = (m - 2.0) / (m + 2.0);
+    let k = k + exponent + 1.0;
+    let square = s * s;
+    let fourth = square * square;
+    let mut low = V::splat(simd, 2.0 / 19.0);
+    let mut high = V::splat(simd, 2.0 / 21.0);
+    for power in [15.0, 11.0, 7.0, 3.0] {
+        low = low.mul_add(fourth, 2.0 / power);
+        high = high.mul_add(fourth, 2.0 / (power + 2.0));
+    }
+    let ln_m = s * high.mul_add(square, low).mul_add(square, 2.0);
+    let value = k.mul_add(LN_2_HIGH, k.mul_add(LN_2_LOW, ln_m));
+    x.simd_gt(0.0).select(value, V::splat(simd, f64::NEG_INFINITY))
+}
+
+/// ln x, for x that is normal or zero.
+#[inline(always)]
+pub(crate) fn ln<S: Simd, V: Floats<S>>(x: V) -> V {
+    ln_scaled(x, V::splat(x.token(), 0.0))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn exp_matches_the_standard_library() {
+        for level in SimdLevel::available() {
+            let exp = |x: f64| vectorized!(level, simd => exp(Vector::splat(simd, x))[0]);
+            for x in (-70_700..70_900).map(|step| f64::from(step) * 0.010_000_3) {
+                assert!((exp(x) / x.exp() - 1.0).abs() < 1e-15, "{level:?} at {x}");
+            }
+            assert_eq!([exp(0.0), exp(-746.0), exp(-1e300), exp(f64::NEG_INFINITY)], [1.0, 0.0, 0.0, 0.0]);
+        }
+    }
+
+    #[test]
+    fn ln_matches_the_standard_library() {
+        for level in SimdLevel::available() {
+            let ln = |x: f64| vectorized!(level, simd => ln(Vector::splat(simd, x))[0]);
+            let near_one = (1..50).flat_map(|bits| [1.0 + 0.5f64.powi(bits), 1.0 - 0.5f64.powi(bits)]);
+            for x in (1..140_000).map(|step| (f64::from(step) * 0.010_000_3 - 700.0).exp()).chain(near_one) {
+                assert!((ln(x) / x.ln() - 1.0).abs() < 1e-15, "{level:?} at {x}");
+            }
+            assert_eq!([ln(1.0), ln(0.0)], [0.0, f64::NEG_INFINITY]);
+        }
+    }
+}
