@@ -1,7 +1,6 @@
 //! Fallible allocation, for every size that comes from input: running out of memory must not abort the host.
 
 use ndarray::Array2;
-use smallvec::SmallVec;
 
 use crate::error::{Error, Result};
 
@@ -49,15 +48,6 @@ pub(crate) fn filled<T: Clone>(length: usize, value: T) -> Result<Vec<T>> {
     let mut items = Vec::new();
     grow(&mut items, length, value)?;
     Ok(items)
-}
-
-/// Replaces the contents of a vector that stays on the stack while it is short.
-#[inline(always)]
-pub(crate) fn refill<T: Copy, const N: usize>(items: &mut SmallVec<[T; N]>, length: usize, value: T) -> Result<()> {
-    items.clear();
-    items.try_reserve(length).map_err(|_| exhausted::<T>(length))?;
-    items.resize(length, value);
-    Ok(())
 }
 
 pub(crate) fn collect<T>(items: impl IntoIterator<Item = T>) -> Result<Vec<T>> {

@@ -3,6 +3,7 @@
 use super::scores::{ScoreSource, check_scores};
 use super::topology::Topology;
 use crate::error::{Result, require};
+use crate::simd::slices::prefetch;
 
 /// The most items in a chain.
 pub const MAX_CHAIN_LENGTH: usize = 1_000_000_000;
@@ -140,6 +141,7 @@ impl ScoreSource for Chain<'_> {
         match self.scores {
             ChainScores::Posteriors { xis: table, .. } | ChainScores::Arcs { scores: table, .. } => {
                 copy_row(table, position, scores);
+                prefetch(table.get((position + 1) * scores.len()..(position + 2) * scores.len()).unwrap_or_default());
             }
             ChainScores::Emissions { transitions, .. } => scores.copy_from_slice(transitions),
         }

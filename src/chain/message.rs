@@ -1,5 +1,7 @@
 //! What one side of a position says about each state there, and how that moves along the chain.
 
+use fearless_simd::f64x4;
+
 use super::scores::no_path;
 use super::topology::{ChainArc, Topology};
 use crate::error::Result;
@@ -107,6 +109,7 @@ pub(super) struct Propagator {
     weighted: Vec<f64>,
     arc_logs: Vec<f64>,
     arc_weights: Vec<f64>,
+    tiles: Vec<Block>,
 }
 
 impl Propagator {
@@ -115,12 +118,12 @@ impl Propagator {
             memory::reset(buffer, padded(topology.states), 0.0)?;
         }
         for buffer in [&mut self.arc_logs, &mut self.arc_weights] {
-            memory::reset(buffer, topology.arc_count() + LANES, f64::NEG_INFINITY)?;
+            memory::reset(buffer, topology.padded_arc_count(), f64::NEG_INFINITY)?;
         }
-        Ok(())
+        memory::grow(&mut self.tiles, topology.states.div_ceil(2), Block::ZERO)
     }
 
-    /// `scores` has a vector's worth of padding. `shift` is taken off each of them and added to the log offset.
+    /// `scores` is padded. `shift` is taken off each of them and added to the log offset.
     #[inline(always)]
     pub fn propagate<S: Simd>(
         &mut self,
@@ -159,23 +162,33 @@ impl Propagator {
             }
             scores = &self.arc_logs;
         }
-        let (logs, entropies) = (&message.log[..states], &message.entropy[..states]);
-        // The last vector of each row runs into the next row. Those lanes end up in the padding.
-        for start in starts(simd, states) {
-            let mut top = splat(simd, f64::MIN);
-            for (from, &log) in logs.iter().enumerate() {
-                top = top.max(load(simd, scores, from * states + start) - shift + log);
+        // A vector holds two sources for each of four targets, which wastes fewer lanes than eight targets would.
+        // Lanes that run past the end of a row, or past the last row, end up in the padding or weigh nothing.
+        const TARGETS: usize = LANES / 2;
+        let sources =
+            message.log.as_chunks::<2>().0.iter().zip(message.entropy.as_chunks::<2>().0).take(states.div_ceil(2));
+        for start in (0..states).step_by(TARGETS) {
+            let mut top = Vector::splat(simd, f64::MIN);
+            let tiles = &mut self.tiles[..states.div_ceil(2)];
+            for (pair, ((logs, _), tile)) in sources.clone().zip(tiles.iter_mut()).enumerate() {
+                let rows = &scores[2 * pair * states + start..][..states + TARGETS];
+                let scores =
+                    f64x4::from_slice(simd, &rows[..TARGETS]).combine(f64x4::from_slice(simd, &rows[states..]));
+                let log = scores - shift + f64x4::splat(simd, logs[0]).combine(f64x4::splat(simd, logs[1]));
+                (top, *tile) = (top.max(log), log.into());
             }
-            let (mut sum, mut weighted) = (splat(simd, 0.0), splat(simd, 0.0));
-            for (from, (&log, &entropy)) in logs.iter().zip(entropies).enumerate() {
-                let relative = (load(simd, scores, from * states + start) - shift + log - top).max(EXP_UNDERFLOW);
+            let top = top.split().0.max(top.split().1);
+            let (mut sum, mut weighted) = (Vector::splat(simd, 0.0), Vector::splat(simd, 0.0));
+            for ((_, entropies), tile) in sources.clone().zip(tiles) {
+                let relative = (tile.load(simd) - top.combine(top)).max(EXP_UNDERFLOW);
                 let weight = exp(relative);
+                let entropy = f64x4::splat(simd, entropies[0]).combine(f64x4::splat(simd, entropies[1]));
                 sum += weight;
-                weighted = weight.mul_add(splat(simd, entropy) - relative, weighted);
+                weighted = weight.mul_add(entropy - relative, weighted);
             }
             store(top, &mut self.tops, start);
-            store(sum, &mut self.sums, start);
-            store(weighted, &mut self.weighted, start);
+            store(sum.split().0 + sum.split().1, &mut self.sums, start);
+            store(weighted.split().0 + weighted.split().1, &mut self.weighted, start);
         }
     }
 

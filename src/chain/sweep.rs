@@ -76,7 +76,7 @@ impl Sweeper {
         self.propagator.reset(&topology)?;
         self.states.reset(topology.states)?;
         memory::reset(&mut self.state_scores, width, f64::NEG_INFINITY)?;
-        memory::reset(&mut self.arc_scores, topology.arc_count() + LANES, f64::NEG_INFINITY)?;
+        memory::reset(&mut self.arc_scores, topology.padded_arc_count(), f64::NEG_INFINITY)?;
         if sink.is_some() {
             self.arcs.reset(topology.arc_count())?;
             memory::fit(&mut self.history.log, source.positions(), width)?;

@@ -1,6 +1,7 @@
 //! The states of a chain, and the arcs between one position and the next.
 
 use crate::error::{Result, require};
+use crate::simd::LANES;
 
 /// The most states in a chain.
 pub const MAX_STATES: usize = 1 << 20;
@@ -36,6 +37,11 @@ impl Topology<'_> {
     /// The number of arcs between two positions.
     pub fn arc_count(&self) -> usize {
         self.arcs.map_or(self.states.saturating_mul(self.states), <[_]>::len)
+    }
+
+    /// Room for the arcs and for what vector loops read past them: one more row, and one more vector.
+    pub(crate) fn padded_arc_count(&self) -> usize {
+        self.arc_count() + self.states + LANES
     }
 
     pub(crate) fn ends(&self, arc: usize) -> (usize, usize) {

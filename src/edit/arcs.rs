@@ -1,143 +1,126 @@
 //! Parameters laid out as the lattice reads them.
 
-use std::ops::Range;
-
 use ndarray::Array2;
 
 use super::alphabet::Alphabet;
-use super::counts::{INSERT, SUBSTITUTE};
+use super::counts::{COPY, DELETE, EDIT, INSERT, SUBSTITUTE};
 use super::parameters::Parameters;
-use super::support::fits_dense;
+use super::support::{Lookup, SymbolSet, fits_dense};
 use crate::error::Result;
 use crate::memory;
 
-/// Stands for no symbol: the place before a string starts, or after it ends. No alphabet reaches it.
-pub(super) const BOUNDARY: u32 = u32::MAX;
+/// The arcs that depend on an input symbol alone.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct RowArcs {
+    pub delete: f64,
+    /// Of inserting anything before this symbol.
+    pub insert: f64,
+}
 
 /// Arc probabilities by row, which stands for an input symbol, and by column, which stands for an output symbol.
 ///
-/// After the support's own come a row and a column for unseen symbols, then a row for the end of the input, where
-/// the only edit is to insert, and a column that no substitution or insertion writes.
+/// After the support's own come a row and a column for unseen symbols, then a column that only a copy can write.
+/// Every edit's arc includes p(edit | edit), which takes a multiplication off the lattice's critical path.
+///
+/// A *diagonal arc* reads one symbol and writes one. It is the substitution's probability if they differ, and minus
+/// the sum of that and the copy's if they are the same. So one lookup tells the lattice both things.
 #[derive(Debug)]
 pub(crate) struct Arcs {
     pub parameters: Parameters,
-    copy_only: Range<u32>,
-    pub(super) edits: Vec<[f64; 4]>,
+    columns: SymbolSet,
+    pub(super) rows: Vec<RowArcs>,
+    /// At the end of the input, the only edit is to insert.
+    pub(super) insert_at_end: f64,
+    /// p(y | insert).
     pub(super) insertions: Vec<f64>,
-    /// p(substitute | x) * p(y | substitute, x), unless that table would dwarf the parameters.
-    dense: Option<Array2<f64>>,
+    /// Diagonal arcs, unless the table would dwarf the parameters. It cannot tell whether unseen symbols are the same.
+    diagonals: Option<Array2<f64>>,
+    /// No step along a possible path shrinks its weight by more than this many bits.
+    pub(super) bits_per_step: f64,
 }
 
 impl Arcs {
     pub fn new(parameters: Parameters, alphabet: &Alphabet) -> Result<Self> {
-        let mut at_end = [0.0; 4];
-        at_end[INSERT] = 1.0;
-        let edits = memory::collect(parameters.edits.iter().copied().chain([at_end]))?;
-        let insertions = memory::collect(parameters.insertions.iter().copied().chain([0.0]))?;
-        let support = &parameters.support;
-        let dense = fits_dense(edits.len(), insertions.len(), support.entry_count().saturating_mul(64))
-            .then(|| expand(&parameters))
-            .transpose()?;
-        Ok(Self { parameters, copy_only: alphabet.copy_only(), edits, insertions, dense })
-    }
-
-    /// The row of the symbol at `position`, or the end's row.
-    #[inline(always)]
-    pub(super) fn row(&self, input: &[u32], position: usize) -> (u32, u32) {
-        match input.get(position) {
-            Some(&symbol) => (symbol, self.parameters.support.inputs.id(symbol)),
-            None => (BOUNDARY, self.edits.len() as u32 - 1),
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn column(&self, symbol: u32) -> u32 {
-        let copy_only = symbol.wrapping_sub(self.copy_only.start) < self.copy_only.end - self.copy_only.start;
-        if copy_only { self.empty_column() } else { self.parameters.support.outputs.id(symbol) }
-    }
-
-    #[inline(always)]
-    pub(super) fn empty_column(&self) -> u32 {
-        self.insertions.len() as u32 - 1
-    }
-
-    pub(super) fn dense(&self) -> Option<Dense<'_>> {
-        let table = self.dense.as_ref()?;
-        Some(Dense { values: table.as_slice()?, width: table.ncols() })
-    }
-}
-
-fn expand(parameters: &Parameters) -> Result<Array2<f64>> {
-    let columns = parameters.backoff.len();
-    let mut table = memory::zeros(parameters.edits.len() + 1, columns + 1)?;
-    for (row, edits) in parameters.edits.iter().enumerate() {
-        let values = &mut memory::row_mut(&mut table, row)[..columns];
-        for (entry, &column) in parameters.support.entries(row).zip(parameters.support.columns(row)) {
-            values[column as usize] = parameters.substitutions[entry];
-        }
-        for (column, value) in values.iter_mut().enumerate() {
-            *value = edits[SUBSTITUTE] * parameters.substitution(row, column, *value);
-        }
-    }
-    Ok(table)
-}
-
-/// A source of substitution arcs. Kernels are compiled once for each.
-pub(super) trait Substitutions: Copy {
-    type Row: Copy;
-    fn row(self, row: u32) -> Self::Row;
-    fn arc(self, row: Self::Row, column: u32) -> f64;
-}
-
-#[derive(Clone, Copy)]
-pub(super) struct Dense<'a> {
-    values: &'a [f64],
-    width: usize,
-}
-
-impl<'a> Substitutions for Dense<'a> {
-    type Row = &'a [f64];
-
-    #[inline(always)]
-    fn row(self, row: u32) -> &'a [f64] {
-        &self.values[row as usize * self.width..][..self.width]
-    }
-
-    #[inline(always)]
-    fn arc(self, row: &[f64], column: u32) -> f64 {
-        row[column as usize]
-    }
-}
-
-impl Substitutions for &Parameters {
-    type Row = u32;
-
-    #[inline(always)]
-    fn row(self, row: u32) -> u32 {
-        row
-    }
-
-    #[inline(never)]
-    fn arc(self, row: u32, column: u32) -> f64 {
-        let Some(edits) = self.edits.get(row as usize).filter(|_| (column as usize) < self.backoff.len()) else {
-            return 0.0;
+        let stay = parameters.transitions[EDIT][EDIT];
+        let row = |edits: &[f64; 4]| RowArcs { delete: stay * edits[DELETE], insert: stay * edits[INSERT] };
+        let least = |values: &[f64]| values.iter().copied().fold(1.0, f64::min);
+        let least_output =
+            least(&parameters.insertions).min(least(&parameters.backoff_weights) * least(&parameters.backoff));
+        let least_step =
+            least(parameters.transitions.as_flattened()) * least(parameters.edits.as_flattened()) * least_output;
+        let mut arcs = Self {
+            columns: parameters.support.outputs.excluding(alphabet.copy_only())?,
+            rows: memory::collect(parameters.edits.iter().map(row))?,
+            insert_at_end: stay,
+            insertions: memory::collect(parameters.insertions.iter().copied().chain([0.0]))?,
+            diagonals: None,
+            bits_per_step: -least_step.log2(),
+            parameters,
         };
-        let entry = self.support.find(row, column).map_or(0.0, |entry| self.substitutions[entry]);
-        edits[SUBSTITUTE] * self.substitution(row as usize, column as usize, entry)
+        if fits_dense(arcs.rows.len(), arcs.insertions.len(), arcs.parameters.support.entry_count().saturating_mul(64))
+        {
+            arcs.diagonals = Some(arcs.expand()?);
+        }
+        Ok(arcs)
     }
-}
 
-/// Evaluates an expression with `$source` bound to the fastest [`Substitutions`] that the arcs have.
-macro_rules! with_substitutions {
-    ($arcs:expr, $source:ident => $body:expr) => {
-        match $arcs.dense() {
-            Some($source) => $body,
-            None => {
-                let $source = &$arcs.parameters;
-                $body
+    fn expand(&self) -> Result<Array2<f64>> {
+        let (support, columns) = (&self.parameters.support, self.column_lookup());
+        let mut table = memory::zeros(self.rows.len(), self.insertions.len())?;
+        for row in 0..self.rows.len() {
+            let arcs = &mut memory::row_mut(&mut table, row)[..=support.outputs.len()];
+            for (entry, &column) in support.entries(row).zip(support.columns(row)) {
+                arcs[column as usize] = self.parameters.substitutions[entry];
+            }
+            for (column, arc) in arcs.iter_mut().enumerate() {
+                *arc = self.substitute_given(row, column, *arc);
+            }
+            let same = support.inputs.symbols().get(row).map(|&symbol| columns.id(symbol));
+            if let Some(column) = same.filter(|&column| column < columns.unseen()) {
+                arcs[column as usize] = self.with_copy(row as u32, arcs[column as usize]);
             }
         }
-    };
-}
+        Ok(table)
+    }
 
-pub(super) use with_substitutions;
+    #[inline(always)]
+    pub(super) fn row_lookup(&self) -> Lookup<'_> {
+        self.parameters.support.inputs.lookup()
+    }
+
+    #[inline(always)]
+    pub(super) fn column_lookup(&self) -> Lookup<'_> {
+        self.columns.lookup()
+    }
+
+    /// The table of diagonal arcs, row after row, and its width.
+    #[inline(always)]
+    pub(super) fn diagonals(&self) -> Option<(&[f64], usize)> {
+        Some((self.diagonals.as_ref()?.as_slice_memory_order()?, self.insertions.len()))
+    }
+
+    #[inline(always)]
+    fn substitute_given(&self, row: usize, column: usize, entry: f64) -> f64 {
+        self.insert_at_end * self.parameters.edits[row][SUBSTITUTE] * self.parameters.substitution(row, column, entry)
+    }
+
+    /// The substitution's arc alone, from the sparse parameters.
+    pub(super) fn substitute(&self, row: u32, column: u32) -> f64 {
+        let support = &self.parameters.support;
+        if column as usize > support.outputs.len() {
+            return 0.0;
+        }
+        let entry = support.find(row, column).map_or(0.0, |entry| self.parameters.substitutions[entry]);
+        self.substitute_given(row as usize, column as usize, entry)
+    }
+
+    pub(super) fn copy(&self, row: u32) -> f64 {
+        self.insert_at_end * self.parameters.edits[row as usize][COPY]
+    }
+
+    /// Makes a diagonal arc that of equal symbols, unless it already is.
+    #[inline]
+    pub(super) fn with_copy(&self, row: u32, arc: f64) -> f64 {
+        if arc < 0.0 { arc } else { -(arc + self.copy(row)) }
+    }
+}

@@ -3,32 +3,36 @@
 use std::ops::Range;
 
 use super::alphabet::{Alphabet, Side};
-use super::lattice::{PLAIN_LENGTH, Pair};
+use super::lattice::PLAIN_LENGTH;
 use super::sequence::{Sequences, Span, SymbolBuffer};
-use crate::error::{Result, require};
+use crate::error::{Error, Result, invalid, require};
 use crate::memory;
-use crate::simd::LANES;
 
 /// The most cells, that is (input length + 1) * (output length + 1), in one pair's lattice.
 pub const MAX_LATTICE_CELLS: u64 = 1 << 40;
+/// The most pairs in a corpus.
+pub const MAX_CORPUS_PAIRS: usize = u32::MAX as usize;
 
 /// Estimates the nanoseconds that scoring a pair takes.
 #[inline]
 pub(super) fn work(input_length: usize, output_length: usize) -> u64 {
     const OVERHEAD: u64 = 16;
-    (input_length as u64)
-        .saturating_add(1)
-        .saturating_mul((output_length as u64).saturating_add(1))
-        .saturating_add(OVERHEAD)
+    let side = |length: usize| length.min(1 << 30) as u64 + 1;
+    side(input_length) * side(output_length) + OVERHEAD
 }
 
 #[inline]
-pub(super) fn check_cells(input_length: usize, output_length: usize) -> Result<()> {
-    require!(
-        (input_length as u64 + 1) * (output_length as u64 + 1) <= MAX_LATTICE_CELLS,
-        "lengths {input_length} and {output_length} make a lattice past the limit of {MAX_LATTICE_CELLS} cells"
-    );
-    Ok(())
+pub(super) fn check_cells(input_length: u32, output_length: u32) -> Result<()> {
+    let refuse = move || {
+        invalid!(
+            "lengths {input_length} and {output_length} make a lattice past the limit of {MAX_LATTICE_CELLS} cells"
+        )
+    };
+    if (u64::from(input_length) + 1) * (u64::from(output_length) + 1) <= MAX_LATTICE_CELLS {
+        Ok(())
+    } else {
+        Err(refuse())
+    }
 }
 
 pub(super) fn check_same_count(inputs: usize, other: usize, name: &str) -> Result<()> {
@@ -44,31 +48,31 @@ pub(super) fn encode_item(
     index: usize,
     buffer: &mut SymbolBuffer,
 ) -> Result<Span> {
-    let name = if side == Side::Input { "inputs" } else { "outputs" };
     let encoded = match strings.get(index) {
         Ok(string) => alphabet.encode(string, side, buffer),
         Err(error) => Err(error),
     };
-    encoded.map_err(|error| error.within(format_args!("{name}[{index}]")))
+    encoded.map_err(move |error| name_item(error, side, index))
 }
 
-#[derive(Clone, Copy, Default)]
-pub(super) struct Item {
-    pub input: Span,
-    pub output: Span,
-    /// The pair's place in the caller's lists.
-    pub index: usize,
+#[cold]
+fn name_item(error: Error, side: Side, index: usize) -> Error {
+    error.within(format_args!("{}[{index}]", if side == Side::Input { "inputs" } else { "outputs" }))
 }
 
 #[derive(Default)]
 pub(super) struct Batch {
     pub symbols: SymbolBuffer,
-    pub items: Vec<Item>,
-    unsorted: Vec<Item>,
+    /// Each pair's input and output, in the caller's order.
+    pub pairs: Vec<(Span, Span)>,
+    /// Indices of `pairs`.
+    pub order: Vec<u32>,
+    keys: Vec<u16>,
+    starts: Vec<u32>,
 }
 
 impl Batch {
-    /// Replaces the contents with a range of the caller's pairs, in their order.
+    /// Replaces the contents with a range of the caller's pairs.
     pub fn encode<L: Sequences + ?Sized>(
         &mut self,
         alphabet: &Alphabet,
@@ -76,67 +80,67 @@ impl Batch {
         range: Range<usize>,
     ) -> Result<()> {
         self.symbols.clear();
-        self.items.clear();
-        memory::reserve(&mut self.items, range.len())?;
-        for index in range {
+        memory::reset(&mut self.pairs, range.len(), Default::default())?;
+        for (pair, index) in self.pairs.iter_mut().zip(range) {
             let input = encode_item(alphabet, (inputs, Side::Input), index, &mut self.symbols)?;
             let output = encode_item(alphabet, (outputs, Side::Output), index, &mut self.symbols)?;
-            check_cells(input.len, output.len).map_err(|error| error.within(format_args!("pair {index}")))?;
-            self.items.push(Item { input, output, index });
+            check_cells(input.len, output.len).map_err(move |error| error.within(format_args!("pair {index}")))?;
+            *pair = (input, output);
         }
         Ok(())
     }
 
-    /// Orders pairs by input length, then by output length, rising and falling in turn so that neighbours stay alike.
+    /// Orders pairs by output length, then by input length, rising and falling in turn so that neighbours stay alike.
     pub fn sort(&mut self) -> Result<()> {
-        if self.items.len() <= LANES {
-            return Ok(());
+        memory::reset(&mut self.keys, self.pairs.len(), 0)?;
+        let (mut least, mut most) = (u16::MAX, 0);
+        for (key, (input, output)) in self.keys.iter_mut().zip(&self.pairs) {
+            let (major, minor) = (length_class(output.len), length_class(input.len));
+            *key = if minor == LONG { LONG * CLASSES } else { major * CLASSES + (minor ^ (major % 2 * LONG)) };
+            (least, most) = (least.min(*key), most.max(*key));
         }
-        const LONG: usize = PLAIN_LENGTH + 1;
-        memory::grow(&mut self.unsorted, self.items.len(), Item::default())?;
-        let between = &mut self.unsorted[..self.items.len()];
-        counting_sort(&self.items, between, |item| {
-            let length = item.output.len.min(LONG);
-            if item.input.len % 2 == 0 { length } else { LONG - length }
-        });
-        counting_sort(
-            between,
-            &mut self.items,
-            |item| if item.output.len < LONG { item.input.len.min(LONG) } else { LONG },
-        );
+        memory::reset(&mut self.starts, usize::from(most.saturating_sub(least)) + 1, 0)?;
+        memory::reset(&mut self.order, self.pairs.len(), 0)?;
+        let (starts, order) = (self.starts.as_mut_slice(), self.order.as_mut_slice());
+        self.keys.iter().for_each(|&key| starts[usize::from(key - least)] += 1);
+        starts.iter_mut().fold(0, |total, start| total + std::mem::replace(start, total));
+        for (index, &key) in self.keys.iter().enumerate() {
+            let place = &mut starts[usize::from(key - least)];
+            order[*place as usize] = index as u32;
+            *place += 1;
+        }
         Ok(())
     }
 
-    /// Frees what only sorting needs, and stores the symbols in the pairs' order, for a batch that is read many times.
-    pub fn compacted(mut self) -> Result<Self> {
-        let mut symbols =
-            SymbolBuffer::with_capacity(self.items.iter().map(|item| item.input.len + item.output.len).sum())?;
-        for span in self.items.iter_mut().flat_map(|item| [&mut item.input, &mut item.output]) {
-            symbols.stage(self.symbols.get(*span))?;
-            *span = symbols.commit(span.len);
+    /// Stores the pairs and their symbols in sorted order, for a batch that is read many times. `order` then gives
+    /// each pair's place in the caller's lists.
+    pub fn compacted(self) -> Result<Self> {
+        let total = self.pairs.iter().map(|(input, output)| input.len as usize + output.len as usize).sum::<usize>();
+        let mut symbols = SymbolBuffer::with_capacity(total)?;
+        let mut copy = |span: Span| symbols.stage(self.symbols.get(span)).map(|_| symbols.commit(span.len as usize));
+        let sorted = self.order.iter().map(|&index| self.pairs[index as usize]);
+        let pairs = memory::try_collect(sorted.map(|(input, output)| Ok((copy(input)?, copy(output)?))))?;
+        Ok(Self { symbols, pairs, order: self.order, ..Self::default() })
+    }
+}
+
+const CLASSES: u16 = 64;
+/// The class of every length that is too long for the lanes.
+const LONG: u16 = CLASSES - 1;
+
+/// Short lengths each have a class, and longer ones share one with those within about 6%.
+#[inline(always)]
+fn length_class(length: u32) -> u16 {
+    const TABLE: [u16; PLAIN_LENGTH + 2] = {
+        let (mut table, mut class, mut next, mut length) = ([LONG; PLAIN_LENGTH + 2], 0, 1, 0);
+        while length <= PLAIN_LENGTH {
+            if length == next && class < LONG - 1 {
+                (class, next) = (class + 1, next + 1 + next / 18);
+            }
+            table[length] = class;
+            length += 1;
         }
-        Ok(Self { symbols, items: self.items, unsorted: Vec::new() })
-    }
-}
-
-/// The pairs of up to [`LANES`] items, padded with empty ones.
-#[inline(always)]
-pub(super) fn pairs_of<'a>(items: &[Item], symbols: &'a SymbolBuffer) -> [Pair<'a>; LANES] {
-    let pair = |item: &Item| Pair { input: symbols.get(item.input), output: symbols.get(item.output) };
-    std::array::from_fn(|lane| items.get(lane).map_or(Pair::default(), pair))
-}
-
-#[inline(always)]
-fn counting_sort(items: &[Item], sorted: &mut [Item], key: impl Fn(&Item) -> usize) {
-    let mut starts = [0; PLAIN_LENGTH + 2];
-    items.iter().for_each(|item| starts[key(item)] += 1);
-    let mut total = 0;
-    for start in &mut starts {
-        total += std::mem::replace(start, total);
-    }
-    for item in items {
-        let place = &mut starts[key(item)];
-        sorted[*place] = *item;
-        *place += 1;
-    }
+        table
+    };
+    TABLE[(length as usize).min(PLAIN_LENGTH + 1)]
 }

@@ -4,11 +4,11 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use super::alphabet::Encoding;
-use super::batch::{Batch, Item, check_same_count, pairs_of, work};
-use super::counts::{EditCounts, SUBSTITUTE};
-use super::lattice::{Lattice, Tally};
+use super::batch::{Batch, MAX_CORPUS_PAIRS, check_same_count, work};
+use super::counts::EditCounts;
+use super::lattice::{Group, Lattice, Tally};
 use super::model::EditModel;
-use super::sequence::Sequences;
+use super::sequence::{Sequences, Span};
 use super::snapshot::Snapshot;
 use super::support::Support;
 use crate::error::{Error, Result, require};
@@ -24,10 +24,10 @@ pub struct EditCorpus {
     encoding: Encoding,
     support: Arc<Support>,
     batch: Batch,
-    /// In the caller's order; `None` means 1 each.
+    /// In the batch's order; `None` means 1 each.
     weights: Option<Vec<f64>>,
     total_weight: f64,
-    /// Ranges of the batch's items.
+    /// Ranges of the batch's pairs.
     tasks: Vec<Range<usize>>,
     total_work: u64,
 }
@@ -41,6 +41,11 @@ impl EditCorpus {
         weights: Option<&[f64]>,
     ) -> Result<Self> {
         check_same_count(inputs.count(), outputs.count(), "outputs")?;
+        require!(
+            inputs.count() <= MAX_CORPUS_PAIRS,
+            "there are {} pairs; the limit is {MAX_CORPUS_PAIRS}",
+            inputs.count()
+        );
         if let Some(weights) = weights {
             check_same_count(inputs.count(), weights.len(), "weights")?;
             for (index, weight) in weights.iter().enumerate() {
@@ -53,20 +58,21 @@ impl EditCorpus {
         let snapshot = model.snapshot();
         let mut batch = Batch::default();
         batch.encode(&snapshot.alphabet, (inputs, outputs), 0..inputs.count())?;
-        if let Some(weights) = weights {
-            batch.items.retain(|item| weights[item.index] > 0.0);
-        }
         batch.sort()?;
+        if let Some(weights) = weights {
+            batch.order.retain(|&index| weights[index as usize] > 0.0);
+        }
         let batch = batch.compacted()?;
-        let support = Support::of_pairs(batch.items.len(), |k| {
-            (batch.symbols.get(batch.items[k].input), batch.symbols.get(batch.items[k].output))
+        let support = Support::of_pairs(batch.pairs.len(), |k| {
+            (batch.symbols.get(batch.pairs[k].0), batch.symbols.get(batch.pairs[k].1))
         })?;
-        let (tasks, total_work) = plan_tasks(&batch.items, &support)?;
+        let (tasks, total_work) = plan_tasks(&batch.pairs, &support)?;
+        let sorted = |weights: &[f64]| memory::collect(batch.order.iter().map(|&index| weights[index as usize]));
         Ok(Self {
             encoding: snapshot.alphabet.encoding,
             support: Arc::new(support),
             total_weight: weights.map_or(inputs.count() as f64, |weights| weights.iter().sum()),
-            weights: weights.map(memory::copied).transpose()?,
+            weights: weights.map(sorted).transpose()?,
             batch,
             tasks,
             total_work,
@@ -82,9 +88,15 @@ impl EditCorpus {
         snapshot.alphabet.check_compatible(self.encoding, &self.support).map_err(|error| error.within(name))
     }
 
-    fn weights_of(&self, items: &[Item]) -> Block {
-        let weight = |item: &Item| self.weights.as_ref().map_or(1.0, |weights| weights[item.index]);
-        Block(std::array::from_fn(|lane| items.get(lane).map_or(0.0, weight)))
+    /// A task's groups, each with its first pair and its weights.
+    #[inline(always)]
+    fn groups(&self, task: Range<usize>) -> impl Iterator<Item = (usize, Group<'_>, Block)> {
+        task.clone().step_by(LANES).map(move |first| {
+            let pairs = &self.batch.pairs[first..task.end.min(first + LANES)];
+            let weight = |lane| self.weights.as_ref().map_or(1.0, |weights| weights[first + lane]);
+            let weights = Block(std::array::from_fn(|lane| if lane < pairs.len() { weight(lane) } else { 0.0 }));
+            (first, Group::new(&self.batch.symbols, pairs.len(), |lane| pairs[lane]), weights)
+        })
     }
 
     pub(super) fn log_likelihood(&self, snapshot: &Snapshot, execution: &mut Execution) -> Result<f64> {
@@ -94,9 +106,8 @@ impl EditCorpus {
             memory::collect(self.tasks.iter().cloned())?,
             self.total_work,
             |lattice: &mut Lattice, task, pulse| {
-                self.batch.items[task].chunks(LANES).try_fold(0.0, |sum, items| {
-                    let pairs = &pairs_of(items, &self.batch.symbols)[..items.len()];
-                    Ok(sum + dot(&lattice.score_group(level, &snapshot.arcs, pairs, pulse)?, &self.weights_of(items)))
+                self.groups(task).try_fold(0.0, |sum, (_, group, weights)| {
+                    Ok(sum + dot(&lattice.score_group(level, &snapshot.arcs, &group, pulse)?, &weights))
                 })
             },
             |sum: f64| total += sum,
@@ -114,22 +125,18 @@ impl EditCorpus {
             self.total_work.saturating_mul(2),
             |lattice: &mut Lattice, task, pulse| {
                 let mut tally = Tally::new(&self.support)?;
-                for items in self.batch.items[task].chunks(LANES) {
-                    let (pairs, weights) =
-                        (&pairs_of(items, &self.batch.symbols)[..items.len()], &self.weights_of(items));
-                    let scores = lattice.count_group(level, arcs, (pairs, weights), &mut tally, pulse)?;
+                for (first, group, weights) in self.groups(task) {
+                    let scores = lattice.count_group(level, arcs, (&group, &weights), &mut tally, pulse)?;
                     if let Some(lane) = scores.0.iter().position(|&score| score == f64::NEG_INFINITY) {
-                        return Err(impossible(items[lane].index));
+                        return Err(impossible(self.batch.order[first + lane]));
                     }
-                    tally.log_likelihood += dot(&scores, weights);
+                    tally.log_likelihood += dot(&scores, &weights);
                 }
                 Ok(tally)
             },
             |tally| tally.add_into(&mut counts, &arcs.parameters.transitions),
         )?;
-        for (row, edits) in counts.edits.iter_mut().enumerate() {
-            edits[SUBSTITUTE] = counts.substitutions[self.support.entries(row)].iter().sum();
-        }
+        Tally::finish(&mut counts, arcs);
         Ok(counts)
     }
 }
@@ -138,7 +145,7 @@ fn dot(scores: &Block, weights: &Block) -> f64 {
     scores.0.iter().zip(&weights.0).map(|(score, weight)| score * weight).sum()
 }
 
-fn impossible(index: usize) -> Error {
+fn impossible(index: u32) -> Error {
     Error::NoPath(format!(
         "pair {index} has probability 0: its output has a symbol from outside the output alphabet, \
          which only a copy from its input can write"
@@ -146,7 +153,7 @@ fn impossible(index: usize) -> Error {
 }
 
 /// Tasks are small enough to balance threads, yet large beside the tally that each one clears and merges.
-fn plan_tasks(items: &[Item], support: &Support) -> Result<(Vec<Range<usize>>, u64)> {
+fn plan_tasks(pairs: &[(Span, Span)], support: &Support) -> Result<(Vec<Range<usize>>, u64)> {
     const LEAST_WORK: u64 = 50_000;
     /// A pair this large is a task by itself; smaller ones stay with the rest of their group.
     const LONE_PAIR_WORK: u64 = 200_000;
@@ -154,10 +161,10 @@ fn plan_tasks(items: &[Item], support: &Support) -> Result<(Vec<Range<usize>>, u
         if support.is_full() { support.entry_count() } else { support.inputs.len() + support.outputs.len() };
     let enough = LEAST_WORK.max(4 * tally_size as u64);
     let mut held_back = 0;
-    split_by_work(items.len(), usize::MAX, enough, |k| {
-        let work = work(items[k].input.len, items[k].output.len);
+    split_by_work(pairs.len(), usize::MAX, enough, |k| {
+        let work = work(pairs[k].0.len as usize, pairs[k].1.len as usize);
         held_back += work;
-        let may_end = k % LANES == LANES - 1 || work >= LONE_PAIR_WORK || k + 1 == items.len();
+        let may_end = k % LANES == LANES - 1 || work >= LONE_PAIR_WORK || k + 1 == pairs.len();
         if may_end { std::mem::take(&mut held_back) } else { 0 }
     })
 }

@@ -18,11 +18,11 @@ mod text;
 mod train;
 
 pub use alphabet::{Encoding, MAX_ALPHABET_SIZE, MAX_STRING_LENGTH};
-pub use batch::MAX_LATTICE_CELLS;
+pub use batch::{MAX_CORPUS_PAIRS, MAX_LATTICE_CELLS};
 pub use corpus::{EditCorpus, MAX_WEIGHT};
 pub use counts::EditCounts;
 pub use model::{EditModel, EditModelInfo};
-pub use sequence::{Sequence, Sequences};
+pub use sequence::{MAX_TOTAL_SYMBOLS, Sequence, Sequences};
 pub use snapshot::{AlphabetOptions, EditModelKind, EditModelOptions};
 pub use text::TextForm;
 pub use train::{EditTrainOptions, EditTrainReport, StopReason};

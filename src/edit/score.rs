@@ -3,17 +3,17 @@
 use std::ops::Range;
 
 use super::alphabet::Side;
-use super::batch::{Batch, Item, check_cells, check_same_count, encode_item, pairs_of, work};
-use super::lattice::{Lattice, Pair};
+use super::batch::{Batch, check_cells, check_same_count, encode_item, work};
+use super::lattice::{Group, Lattice, Pair, score_one};
 use super::sequence::{Sequence, Sequences, Span, SymbolBuffer};
 use super::snapshot::Snapshot;
 use crate::error::{Result, require};
 use crate::memory;
-use crate::parallel::{Execution, Pulse, split_by_work};
+use crate::parallel::{Execution, split_by_work};
 use crate::simd::{LANES, SimdLevel};
 
 /// A task is encoded and sorted by itself. It needs enough pairs for neighbours to be alike, yet must fit the cache.
-const TASK_PAIRS: usize = 2048;
+const TASK_PAIRS: usize = 4096;
 const TASK_WORK: u64 = 1_500_000;
 
 impl Snapshot {
@@ -26,7 +26,7 @@ impl Snapshot {
             self.alphabet.encode(output, Side::Output, &mut symbols).map_err(|error| error.within("output"))?;
         check_cells(input.len, output.len)?;
         let pair = Pair { input: symbols.get(input), output: symbols.get(output) };
-        Lattice::default().score(SimdLevel::default(), &self.arcs, pair, &mut Pulse::unobserved())
+        score_one(SimdLevel::default(), &self.arcs, pair)
     }
 
     pub(super) fn log_prob_batch<L: Sequences + ?Sized>(
@@ -37,8 +37,7 @@ impl Snapshot {
     ) -> Result<()> {
         check_same_count(inputs.count(), outputs.count(), "outputs")?;
         check_same_count(inputs.count(), scores.len(), "places for scores")?;
-        let units = |strings: &L, index| strings.get(index).map_or(0, Sequence::units);
-        let work_of = |k| work(units(inputs, k), units(outputs, k));
+        let work_of = |k| work(inputs.length_hint(k), outputs.length_hint(k));
         self.score_in_tasks(scores, execution, work_of, None, |batch, range| {
             batch.encode(&self.alphabet, (inputs, outputs), range)
         })
@@ -64,11 +63,12 @@ impl Snapshot {
         let (inputs, outputs) = (encode_all(inputs, Side::Input)?, encode_all(outputs, Side::Output)?);
         let longest = |spans: &[Span]| spans.iter().map(|span| span.len).max().unwrap_or(0);
         check_cells(longest(&inputs), longest(&outputs))?;
-        let item = |index| Item { input: inputs[index / width], output: outputs[index % width], index };
-        let work_of = |index| work(item(index).input.len, item(index).output.len);
+
+        let pair = |index: usize| (inputs[index / width], outputs[index % width]);
+        let work_of = |index| work(pair(index).0.len as usize, pair(index).1.len as usize);
         self.score_in_tasks(scores, execution, work_of, Some(&symbols), |batch, range| {
-            batch.items.clear();
-            memory::reserve(&mut batch.items, range.len()).map(|()| batch.items.extend(range.map(item)))
+            batch.pairs.clear();
+            memory::reserve(&mut batch.pairs, range.len()).map(|()| batch.pairs.extend(range.map(pair)))
         })
     }
 
@@ -88,12 +88,14 @@ impl Snapshot {
             memory::collect(tasks)?,
             total_work,
             |(batch, lattice): &mut (Batch, Lattice), (scores, range), pulse| {
-                fill(batch, range.clone())?;
+                fill(batch, range)?;
                 batch.sort()?;
-                for items in batch.items.chunks(LANES) {
-                    let pairs = pairs_of(items, shared.unwrap_or(&batch.symbols));
-                    let group = lattice.score_group(level, &self.arcs, &pairs[..items.len()], pulse)?;
-                    items.iter().zip(group.0).for_each(|(item, score)| scores[item.index - range.start] = score);
+                for indices in batch.order.chunks(LANES) {
+                    let group = Group::new(shared.unwrap_or(&batch.symbols), indices.len(), |lane| {
+                        batch.pairs[indices[lane] as usize]
+                    });
+                    let found = lattice.score_group(level, &self.arcs, &group, pulse)?;
+                    indices.iter().zip(found.0).for_each(|(&index, score)| scores[index as usize] = score);
                 }
                 Ok(())
             },

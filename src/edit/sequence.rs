@@ -1,7 +1,10 @@
 //! Strings as callers give them, and as the lattice reads them.
 
-use crate::error::Result;
+use crate::error::{Result, require};
 use crate::memory;
+
+/// The most symbols in a corpus, or on the two sides of a matrix of scores.
+pub const MAX_TOTAL_SYMBOLS: usize = 4_000_000_000;
 
 /// One side of a pair. Text models take the two text forms; symbol models take symbols.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -47,6 +50,11 @@ pub trait Sequences: Sync {
     fn count(&self) -> usize;
     /// The string at an index below [`Self::count`].
     fn get(&self, index: usize) -> Result<Sequence<'_>>;
+    /// Roughly how long that string is. It only guides how work is shared among threads.
+    #[inline]
+    fn length_hint(&self, index: usize) -> usize {
+        self.get(index).map_or(0, Sequence::units)
+    }
 }
 
 macro_rules! sequences_for_slices_of {
@@ -69,8 +77,8 @@ sequences_for_slices_of!(Sequence<'_>, &str, &[u32]);
 /// Where one string lies in a [`SymbolBuffer`].
 #[derive(Clone, Copy, Default)]
 pub(super) struct Span {
-    pub start: usize,
-    pub len: usize,
+    pub start: u32,
+    pub len: u32,
 }
 
 /// Encoded strings, end to end. A text model's symbols are code points.
@@ -92,7 +100,12 @@ impl SymbolBuffer {
 
     #[inline(always)]
     pub fn get(&self, span: Span) -> &[u32] {
-        &self.storage[span.start..][..span.len]
+        &self.storage[span.start as usize..][..span.len as usize]
+    }
+
+    #[inline(always)]
+    pub fn all(&self) -> &[u32] {
+        &self.storage
     }
 
     /// The next `length` places, to be written and then kept with [`Self::commit`].
@@ -107,33 +120,37 @@ impl SymbolBuffer {
     #[cold]
     fn enlarge(&mut self, length: usize) -> Result<()> {
         const STEP: usize = 1024;
+        require!(
+            self.used + length <= MAX_TOTAL_SYMBOLS,
+            "the strings pass the limit of {MAX_TOTAL_SYMBOLS} symbols in all"
+        );
         memory::grow(&mut self.storage, self.used + length.max(STEP), 0)
     }
 
     #[inline(always)]
     pub fn commit(&mut self, len: usize) -> Span {
         self.used += len;
-        Span { start: self.used - len, len }
+        Span { start: (self.used - len) as u32, len: len as u32 }
     }
 
-    /// Copies `units` into the spare places, and returns the bitwise or of them all, which bounds the largest.
+    /// Copies `units` into the spare places, and returns a bound on the largest, which has no higher bit than it.
     #[inline(always)]
     pub fn stage<U: Copy + Into<u32>>(&mut self, units: &[U]) -> Result<u32> {
         let target = self.spare(units.len())?;
-        let mut bits = [0; 4];
-        if (4..=16).contains(&units.len()) {
-            // Four overlapping quarters cover any such length; a loop would mispredict its end on most words.
-            for start in [0, 4, 8, 12].map(|start: usize| start.min(units.len() - 4)) {
-                let quarter: [u32; 4] = std::array::from_fn(|k| units[start..start + 4][k].into());
-                target[start..start + 4].copy_from_slice(&quarter);
-                bits = std::array::from_fn(|k| bits[k] | quarter[k]);
-            }
-        } else {
-            for (symbol, &unit) in target.iter_mut().zip(units) {
+
+        if !(4..=16).contains(&units.len()) {
+            return Ok(target.iter_mut().zip(units).fold(0, |bits, (symbol, &unit)| {
                 *symbol = unit.into();
-                bits[0] |= *symbol;
-            }
+                bits | *symbol
+            }));
         }
-        Ok(bits[0] | bits[1] | bits[2] | bits[3])
+        // Four overlapping quarters cover any such length; a loop would mispredict its end on most words.
+        let (last, mut bits) = (units.len() - 4, [0; 4]);
+        for start in [0, last.min(4), last.min(8), last] {
+            let quarter = units[start..].first_chunk::<4>().expect("a quarter fits").map(U::into);
+            target[start..start + 4].copy_from_slice(&quarter);
+            bits = std::array::from_fn(|k| bits[k] | quarter[k]);
+        }
+        Ok(bits.into_iter().fold(0, u32::max))
     }
 }

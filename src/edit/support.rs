@@ -22,6 +22,7 @@ pub(super) fn union(first: &[u32], second: &[u32]) -> Result<Vec<u32>> {
 pub(crate) struct SymbolSet {
     symbols: Vec<u32>,
     direct: Vec<u32>,
+    excluded: Range<u32>,
 }
 
 impl SymbolSet {
@@ -34,7 +35,7 @@ impl SymbolSet {
         for (id, &symbol) in small.iter().enumerate() {
             direct[symbol as usize] = id as u32;
         }
-        Ok(Self { symbols, direct })
+        Ok(Self { symbols, direct, excluded: 0..0 })
     }
 
     pub(super) fn of<'a>(strings: impl Iterator<Item = &'a [u32]>) -> Result<Self> {
@@ -62,16 +63,52 @@ impl SymbolSet {
     }
 
     #[inline(always)]
-    pub fn id(&self, symbol: u32) -> u32 {
-        match self.direct.get(symbol as usize) {
-            Some(&id) => id,
-            None => self.search(symbol),
-        }
+    pub fn lookup(&self) -> Lookup<'_> {
+        Lookup { direct: &self.direct, set: self }
+    }
+
+    /// The same numbering, except that symbols in `excluded` get the number after that of unseen symbols.
+    pub(super) fn excluding(&self, excluded: Range<u32>) -> Result<Self> {
+        let mut direct = memory::copied(&self.direct)?;
+        direct
+            .iter_mut()
+            .take(excluded.end as usize)
+            .skip(excluded.start as usize)
+            .for_each(|id| *id = self.len() as u32 + 1);
+        Ok(Self { symbols: memory::copied(&self.symbols)?, direct, excluded })
     }
 
     #[cold]
     fn search(&self, symbol: u32) -> u32 {
-        self.symbols.binary_search(&symbol).unwrap_or(self.len()) as u32
+        (if self.excluded.contains(&symbol) {
+            self.len() + 1
+        } else {
+            self.symbols.binary_search(&symbol).unwrap_or(self.len())
+        }) as u32
+    }
+
+    #[inline(always)]
+    pub fn id(&self, symbol: u32) -> u32 {
+        self.lookup().id(symbol)
+    }
+}
+
+/// A view of a [`SymbolSet`] that a hot loop can keep in registers.
+#[derive(Clone, Copy)]
+pub(crate) struct Lookup<'a> {
+    direct: &'a [u32],
+    set: &'a SymbolSet,
+}
+
+impl Lookup<'_> {
+    #[inline(always)]
+    pub fn id(self, symbol: u32) -> u32 {
+        self.direct.get(symbol as usize).copied().unwrap_or_else(|| self.set.search(symbol))
+    }
+
+    #[inline(always)]
+    pub fn unseen(self) -> u32 {
+        self.set.len() as u32
     }
 }
 

@@ -6,6 +6,7 @@ use std::sync::LazyLock;
 use caseless::Caseless;
 use unicode_normalization::char::canonical_combining_class;
 use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
+use utf8_iter::ErrorReportingUtf8Chars;
 
 use super::sequence::{Span, SymbolBuffer};
 use crate::error::{Result, invalid};
@@ -55,11 +56,11 @@ impl TextForm {
     }
 
     fn decode_utf8(self, bytes: &[u8], buffer: &mut SymbolBuffer) -> Result<Span> {
-        let text = str::from_utf8(bytes)
-            .map_err(|error| invalid!("invalid UTF-8 at byte {}; convert the text to UTF-8", error.valid_up_to()))?;
         let (mut length, mut bits) = (0, 0);
-        for (symbol, character) in buffer.spare(bytes.len())?.iter_mut().zip(text.chars()) {
-            *symbol = character.into();
+        for (symbol, decoded) in buffer.spare(bytes.len())?.iter_mut().zip(ErrorReportingUtf8Chars::new(bytes)) {
+            *symbol = decoded
+                .map_err(|_| invalid!("invalid UTF-8 after {length} characters; convert the text to UTF-8"))?
+                .into();
             bits |= *symbol;
             length += 1;
         }
@@ -85,11 +86,11 @@ impl TextForm {
 
     fn rewrite(self, length: usize, buffer: &mut SymbolBuffer) -> Result<Span> {
         let characters = buffer.spare(length)?.iter().filter_map(|&code| char::from_u32(code));
-        let rewritten = match (self.normalize, self.fold_case) {
+        let rewritten: Vec<u32> = match (self.normalize, self.fold_case) {
             // Folding is only consistent across equivalent spellings when it starts from the decomposed one.
-            (true, true) => memory::collect(characters.nfd().default_case_fold().nfc()),
-            (true, false) => memory::collect(characters.nfc()),
-            (false, _) => memory::collect(characters.default_case_fold()),
+            (true, true) => memory::collect(characters.nfd().default_case_fold().nfc().map(u32::from)),
+            (true, false) => memory::collect(characters.nfc().map(u32::from)),
+            (false, _) => memory::collect(characters.default_case_fold().map(u32::from)),
         }?;
         buffer.stage(&rewritten)?;
         Ok(buffer.commit(rewritten.len()))

@@ -75,4 +75,9 @@ impl Sequences for Strings<'_> {
     fn get(&self, index: usize) -> Result<Sequence<'_>> {
         unsafe { self.0[index].sequence("data") }
     }
+
+    #[inline(always)]
+    fn length_hint(&self, index: usize) -> usize {
+        self.0[index].length
+    }
 }

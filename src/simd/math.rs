@@ -5,8 +5,14 @@ use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
 use super::*;
 
 /// A vector of `f64` of any width.
-pub(crate) trait Floats<S: Simd>: SimdFloat<S, Element = f64> {}
-impl<S: Simd, V: SimdFloat<S, Element = f64>> Floats<S> for V {}
+pub(crate) trait Floats<S: Simd>:
+    SimdFloat<S, Element = f64, Mask: SimdMask<S, Ints: Bytes<Bytes = Self::ByteVector>>>
+{
+}
+impl<S: Simd, V> Floats<S> for V where
+    V: SimdFloat<S, Element = f64, Mask: SimdMask<S, Ints: Bytes<Bytes = V::ByteVector>>>
+{
+}
 
 /// [`exp`] returns 0 from here down, a little above where doubles turn subnormal and slow.
 pub(crate) const EXP_UNDERFLOW: f64 = -708.0;
@@ -30,10 +36,17 @@ const EXP_SERIES: [f64; 13] = {
     terms
 };
 
-/// 2^k for whole k <= 1023; 0 below the normal range.
+/// `value` where the mask is set, and 0 elsewhere: one instruction, where a select takes two.
 #[inline(always)]
-pub(crate) fn exp2_whole<S: Simd, V: Floats<S>>(k: V) -> V {
-    V::from_bits((k + (INTEGER_SHIFT + EXPONENT_BIAS)).max(INTEGER_SHIFT).to_bits() << MANTISSA_BITS)
+pub(crate) fn keep_where<S: Simd, V: Floats<S>>(mask: V::Mask, value: V) -> V {
+    V::from_bits(mask.to_vector().bitcast::<V::Bits>() & value.to_bits())
+}
+
+/// 2^(k - top) for whole numbers with k <= top; 0 below the normal range.
+#[inline(always)]
+pub(crate) fn exp2_gap<S: Simd, V: Floats<S>>(k: V, top: V) -> V {
+    let bias = V::splat(k.token(), INTEGER_SHIFT + EXPONENT_BIAS) - top;
+    V::from_bits((k + bias).max(INTEGER_SHIFT).to_bits() << MANTISSA_BITS)
 }
 
 /// floor(log2 x) and 2 to the minus that, for normal x > 0. Zero gives -1023 and 2^1023.
@@ -62,7 +75,7 @@ pub(crate) fn exp<S: Simd, V: Floats<S>>(x: V) -> V {
         odd = odd.mul_add(square, EXP_SERIES[power - 1]);
     }
     let value = odd.mul_add(r, even.mul_add(square, 1.0)) * V::from_bits(shifted.to_bits() << MANTISSA_BITS);
-    x.simd_gt(EXP_UNDERFLOW).select(value, V::splat(simd, 0.0))
+    keep_where(x.simd_gt(EXP_UNDERFLOW), value)
 }
 
 /// ln(x * 2^exponent), for x that is normal or zero. Equal products give equal bits, however they are split.
@@ -84,7 +97,7 @@ pub(crate) fn ln_scaled<S: Simd, V: Floats<S>>(x: V, exponent: V) -> V {
     }
     let ln_m = s * high.mul_add(square, low).mul_add(square, 2.0);
     let value = k.mul_add(LN_2_HIGH, k.mul_add(LN_2_LOW, ln_m));
-    x.simd_gt(0.0).select(value, V::splat(simd, f64::NEG_INFINITY))
+    Select::<V>::select(x.simd_gt(0.0), value, V::splat(simd, f64::NEG_INFINITY))
 }
 
 /// ln x, for x that is normal or zero.

@@ -4,6 +4,7 @@
 //! be `#[inline(always)]`: a helper that is not inlined is compiled without the instruction set, and crawls.
 
 pub(crate) mod math;
+pub(crate) mod real;
 pub(crate) mod slices;
 
 pub(crate) use fearless_simd::prelude::*;

@@ -4,13 +4,31 @@ use std::iter::StepBy;
 use std::ops::Range;
 
 use super::*;
+use crate::error::Result;
+use crate::memory;
 
 /// The widest vector that the instruction set has.
 pub(crate) type Native<S> = <S as Simd>::f64s;
 
+#[inline(always)]
+pub(crate) fn native_width<S: Simd>(_: S) -> usize {
+    Native::<S>::LEN
+}
+
 /// A length that holds `length` items and a whole number of vectors at any level.
 pub(crate) fn padded(length: usize) -> usize {
     length.div_ceil(LANES).saturating_mul(LANES)
+}
+
+/// `length` items of a scratch buffer, from the start of a cache line. Their values are arbitrary.
+#[inline(always)]
+pub(crate) fn aligned(buffer: &mut Vec<f64>, length: usize) -> Result<&mut [f64]> {
+    if buffer.len() < length + LANES {
+        *buffer = Vec::new();
+        *buffer = memory::filled(length + length / 2 + LANES, 0.0)?;
+    }
+    let start = buffer.as_ptr().align_offset(align_of::<Block>()).min(LANES);
+    Ok(&mut buffer[start..][..length])
 }
 
 /// Where each vector that covers `length` items starts.
@@ -42,4 +60,20 @@ pub(crate) fn largest<S: Simd>(simd: S, values: &[f64], length: usize) -> f64 {
         largest = largest.max(load(simd, values, start));
     }
     largest.reduce_max()
+}
+
+/// Starts to bring values into the cache, so that they arrive while other work goes on.
+#[inline]
+pub(crate) fn prefetch(values: &[f64]) {
+    #[cfg(target_arch = "x86_64")]
+    for line in values.chunks(LANES) {
+        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+        // SAFETY: every x86-64 processor has SSE, and a prefetch reads nothing.
+        #[allow(unsafe_code)]
+        unsafe {
+            _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast())
+        };
+    }
+    #[cfg(not(target_arch = "x86_64"))]
+    let _ = values;
 }

@@ -1,4 +1,4 @@
-//! The recurrence at one cell, on a vector of cells at a time. Both sweeps are built from these two functions.
+//! The recurrence at one cell, on a vector of cells at a time. Every sweep is built from these two functions.
 //!
 //! Cell (i, j) has read i input symbols and written j output symbols. With x and y the last of each,
 //!
@@ -12,148 +12,180 @@
 //! ```
 //!
 //! It starts from kept(0, 0) = 1, and p(output | input) is keep at the last cell, which copies the end of the string.
-
-use fearless_simd::mask64x8;
+//! The arcs come with p(edit | edit) in them, and so `edited` below has it too.
 
 use crate::edit::counts::{EDIT, KEEP};
+use crate::simd::real::Real;
+
 use crate::simd::*;
 
-/// p(region entered | region left), indexed by the one left and then the one entered.
+/// The diagonal arc into cell (0, 0). Being negative it matches, and that match starts every path.
+pub(super) const START_ARC: f64 = -1.0;
+
 #[derive(Clone, Copy)]
-pub(super) struct Transitions<S: Simd>([[Vector<S>; 2]; 2]);
+pub(super) struct Transitions<V> {
+    keep_to_keep: V,
+    keep_to_edit: V,
+    /// p(keep | edit) / p(edit | edit).
+    leave_ratio: V,
+}
 
 /// The paths through a cell, split by the region of their next action.
-#[derive(Clone, Copy)]
-pub(super) struct Mass<S: Simd> {
-    pub keep: Vector<S>,
-    pub edit: Vector<S>,
+#[derive(Clone, Copy, Default)]
+pub(super) struct Mass<V> {
+    pub keep: V,
+    pub edit: V,
 }
 
 /// What reaches a cell from its neighbours; in the backward sweep, what returns to them.
-#[derive(Clone, Copy)]
-pub(super) struct Flow<S: Simd> {
-    pub diagonal: Mass<S>,
-    pub above: Vector<S>,
-    pub left: Vector<S>,
+#[derive(Clone, Copy, Default)]
+pub(super) struct Flow<V> {
+    pub diagonal: Mass<V>,
+    pub above: V,
+    pub left: V,
 }
 
 /// The arcs into a cell.
 #[derive(Clone, Copy)]
-pub(super) struct CellArcs<S: Simd> {
-    pub same: mask64x8<S>,
-    pub substitute: Vector<S>,
-    pub copy: Vector<S>,
-    pub delete: Vector<S>,
-    pub insert: Vector<S>,
+pub(super) struct CellArcs<V> {
+    /// Negative where the symbols are the same.
+    pub diagonal: V,
+    pub delete: V,
+    pub insert: V,
 }
 
-/// Sums of posteriors along a row. Those of the transitions lack the transition's own probability.
+/// Sums of posteriors along a row. Those that leave the keep region lack the transition's own probability.
 #[derive(Clone, Copy)]
-pub(super) struct RowSums<S: Simd> {
-    pub copy: Vector<S>,
-    pub delete: Vector<S>,
-    pub insert: Vector<S>,
-    pub keep_to_keep: Vector<S>,
+pub(super) struct RowSums<V> {
+    pub delete: V,
+    pub insert: V,
+    pub keep_to_keep: V,
     /// Every edit region that opens also closes, so this gives the count of both changes.
-    pub keep_to_edit: Vector<S>,
-    pub edit_to_edit: Vector<S>,
+    pub keep_to_edit: V,
+    pub edit_to_edit: V,
 }
 
 /// The posteriors that depend on the column.
-pub(super) struct Written<S: Simd> {
-    pub substitute: Vector<S>,
-    pub insert: Vector<S>,
+pub(super) struct Written<V> {
+    pub diagonal: V,
+    pub insert: V,
 }
 
-impl<S: Simd> Mass<S> {
+impl<V: Copy> Mass<V> {
     #[inline(always)]
-    pub fn zero(simd: S) -> Self {
-        let zero = Vector::splat(simd, 0.0);
-        Self { keep: zero, edit: zero }
+    pub fn both(value: V) -> Self {
+        Self { keep: value, edit: value }
     }
 
     #[inline(always)]
-    pub fn times(self, factor: Vector<S>) -> Self {
+    pub fn times(self, factor: V) -> Self
+    where
+        V: std::ops::Mul<Output = V>,
+    {
         Self { keep: self.keep * factor, edit: self.edit * factor }
     }
 }
 
-impl<S: Simd> RowSums<S> {
+impl Mass<Block> {
     #[inline(always)]
-    pub fn zero(simd: S) -> Self {
-        let zero = Vector::splat(simd, 0.0);
-        Self { copy: zero, delete: zero, insert: zero, keep_to_keep: zero, keep_to_edit: zero, edit_to_edit: zero }
+    pub fn load<S: Simd>(&self, simd: S) -> Mass<Vector<S>> {
+        Mass { keep: self.keep.load(simd), edit: self.edit.load(simd) }
     }
 }
 
-impl<S: Simd> CellArcs<S> {
+impl<S: Simd> Mass<Vector<S>> {
     #[inline(always)]
-    fn if_same(&self, value: Vector<S>) -> Vector<S> {
-        self.same.select(value, Vector::splat(value.simd, 0.0))
-    }
-
-    #[inline(always)]
-    pub fn diagonal(&self) -> Vector<S> {
-        self.substitute + self.if_same(self.copy)
+    pub fn stored(self) -> Mass<Block> {
+        Mass { keep: self.keep.into(), edit: self.edit.into() }
     }
 }
 
-impl<S: Simd> Transitions<S> {
+impl<V: Copy> RowSums<V> {
     #[inline(always)]
-    pub fn new(simd: S, p: &[[f64; 2]; 2]) -> Self {
-        Self([
-            [Vector::splat(simd, p[KEEP][KEEP]), Vector::splat(simd, p[KEEP][EDIT])],
-            [Vector::splat(simd, p[EDIT][KEEP]), Vector::splat(simd, p[EDIT][EDIT])],
-        ])
+    pub fn new(zero: V) -> Self {
+        Self { delete: zero, insert: zero, keep_to_keep: zero, keep_to_edit: zero, edit_to_edit: zero }
     }
+}
 
+impl<V> Transitions<V> {
     #[inline(always)]
-    pub fn apply(&self, kept: Vector<S>, edited: Vector<S>) -> Mass<S> {
-        let p = &self.0;
-        Mass {
-            keep: edited.mul_add(p[EDIT][KEEP], kept * p[KEEP][KEEP]),
-            edit: edited.mul_add(p[EDIT][EDIT], kept * p[KEEP][EDIT]),
+    pub fn new<S: Simd>(simd: S, p: &[[f64; 2]; 2]) -> Self
+    where
+        V: Real<S>,
+    {
+        Self {
+            keep_to_keep: V::of(simd, p[KEEP][KEEP]),
+            keep_to_edit: V::of(simd, p[KEEP][EDIT]),
+            leave_ratio: V::of(simd, p[EDIT][KEEP] / p[EDIT][EDIT]),
         }
     }
 
+    /// Cell (0, 0), for paths that start with weight `start`.
     #[inline(always)]
-    pub fn forward(&self, arcs: &CellArcs<S>, inflow: &Flow<S>) -> Mass<S> {
-        // The left neighbour comes last, as it is the latest to be ready.
-        let from_row_above = inflow.above.mul_add(arcs.delete, inflow.diagonal.edit * arcs.diagonal());
-        self.apply(arcs.if_same(inflow.diagonal.keep), inflow.left.mul_add(arcs.insert, from_row_above))
+    pub fn start<S: Simd>(&self, start: V) -> Mass<V>
+    where
+        V: Real<S>,
+    {
+        Mass { keep: self.keep_to_keep * start, edit: self.keep_to_edit * start }
+    }
+
+    /// Any other cell of row 0 or column 0, which one edit reaches.
+    #[inline(always)]
+    pub fn border<S: Simd>(&self, edited: V) -> Mass<V>
+    where
+        V: Real<S>,
+    {
+        Mass { keep: edited * self.leave_ratio, edit: edited }
+    }
+
+    #[inline(always)]
+    pub fn forward<S: Simd>(&self, arcs: &CellArcs<V>, inflow: &Flow<V>) -> Mass<V>
+    where
+        V: Real<S>,
+    {
+        let kept = arcs.diagonal.if_negative(inflow.diagonal.keep);
+        let from_row_above = inflow.above.times_plus(arcs.delete, inflow.diagonal.edit * arcs.diagonal.magnitude());
+        let edited = inflow.left.times_plus(arcs.insert, from_row_above);
+        Mass {
+            keep: edited.times_plus(self.leave_ratio, kept * self.keep_to_keep),
+            // Not `edited` plus something: this way, one operation separates a cell from its left neighbour.
+            edit: inflow.left.times_plus(arcs.insert, kept.times_plus(self.keep_to_edit, from_row_above)),
+        }
     }
 
     /// Differentiates [`Self::forward`]. `beta` is d ln p / d mass, so inflow * arc * beta is an arc's posterior.
     #[inline(always)]
-    pub fn backward(
+    pub fn backward<S: Simd>(
         &self,
-        arcs: &CellArcs<S>,
-        inflow: &Flow<S>,
-        beta: Mass<S>,
-        sums: &mut RowSums<S>,
-    ) -> (Flow<S>, Written<S>) {
-        let p = &self.0;
-        let beta_kept = beta.edit.mul_add(p[KEEP][EDIT], beta.keep * p[KEEP][KEEP]);
-        let beta_edited = beta.edit.mul_add(p[EDIT][EDIT], beta.keep * p[EDIT][KEEP]);
-
-        let kept = arcs.if_same(inflow.diagonal.keep);
-        let substituted = inflow.diagonal.edit * arcs.substitute;
-        let copied = inflow.diagonal.edit * arcs.if_same(arcs.copy);
-        let deleted = inflow.above * arcs.delete;
-        let inserted = inflow.left * arcs.insert;
-        let written = Written { substitute: substituted * beta_edited, insert: inserted * beta_edited };
-        sums.copy = copied.mul_add(beta_edited, sums.copy);
-        sums.delete = deleted.mul_add(beta_edited, sums.delete);
-        sums.insert += written.insert;
-        sums.keep_to_keep = kept.mul_add(beta.keep, sums.keep_to_keep);
-        sums.keep_to_edit = kept.mul_add(beta.edit, sums.keep_to_edit);
-        sums.edit_to_edit = ((substituted + copied) + (deleted + inserted)).mul_add(beta.edit, sums.edit_to_edit);
-
+        arcs: &CellArcs<V>,
+        inflow: &Flow<V>,
+        beta: Mass<V>,
+        sums: &mut RowSums<V>,
+    ) -> (Flow<V>, Written<V>)
+    where
+        V: Real<S>,
+    {
+        let beta_kept = beta.edit.times_plus(self.keep_to_edit, beta.keep * self.keep_to_keep);
+        let beta_edited = beta.keep.times_plus(self.leave_ratio, beta.edit);
         let outflow = Flow {
-            diagonal: Mass { keep: arcs.if_same(beta_kept), edit: arcs.diagonal() * beta_edited },
+            diagonal: Mass {
+                keep: arcs.diagonal.if_negative(beta_kept),
+                edit: arcs.diagonal.magnitude() * beta_edited,
+            },
             above: arcs.delete * beta_edited,
             left: arcs.insert * beta_edited,
         };
+        let written =
+            Written { diagonal: inflow.diagonal.edit * outflow.diagonal.edit, insert: inflow.left * outflow.left };
+        sums.delete = inflow.above.times_plus(outflow.above, sums.delete);
+        sums.insert = sums.insert + written.insert;
+
+        let kept = arcs.diagonal.if_negative(inflow.diagonal.keep);
+        let from_row_above = inflow.above.times_plus(arcs.delete, inflow.diagonal.edit * arcs.diagonal.magnitude());
+        sums.keep_to_keep = kept.times_plus(beta.keep, sums.keep_to_keep);
+        sums.keep_to_edit = kept.times_plus(beta.edit, sums.keep_to_edit);
+        sums.edit_to_edit =
+            inflow.left.times_plus(arcs.insert, from_row_above).times_plus(beta.edit, sums.edit_to_edit);
         (outflow, written)
     }
 }

@@ -1,256 +1,367 @@
 //! The sweep for batches of short pairs: one pair in each lane, row by row, in plain doubles.
 
-use fearless_simd::u64x8;
-
-use super::cell::{Flow, Mass, RowSums, Transitions};
-use super::rows::Rows;
-use super::tally::{SubstitutionSink, Tally, with_sink};
-use super::{Pair, START, START_EXPONENT, is_trusted};
-use crate::edit::arcs::{Arcs, BOUNDARY, Substitutions, with_substitutions};
+use super::cell::{CellArcs, Flow, Mass, RowSums, START_ARC, Transitions};
+use super::gather::{gather, mark_same};
+use super::group::{Group, Strings};
+use super::tally::Tally;
+use super::{START, START_EXPONENT, TRUSTED};
+use crate::edit::arcs::Arcs;
 use crate::error::Result;
 use crate::memory;
 use crate::simd::math::ln_scaled;
+use crate::simd::slices::{Native, aligned, load, native_width, splat, starts, store};
 use crate::simd::*;
 
-/// For each lane, the output symbol that a column has just written.
-#[derive(Clone, Copy, Default)]
-#[repr(C)]
-struct Column {
-    insertion: Block,
-    symbols: [u64; LANES],
-    /// The symbol's column in the arcs, and in the tally.
-    ids: [u32; LANES],
-    tally_ids: [u32; LANES],
-}
-
-#[derive(Clone, Copy, Default)]
-struct Cell {
-    keep: Block,
-    edit: Block,
-    /// Saves the backward sweep a second gather.
-    substitute: Block,
-}
-
-impl Cell {
-    #[inline(always)]
-    fn mass<S: Simd>(&self, simd: S) -> Mass<S> {
-        Mass { keep: self.keep.load(simd), edit: self.edit.load(simd) }
-    }
-
-    #[inline(always)]
-    fn set<S: Simd>(&mut self, mass: Mass<S>) {
-        (self.keep, self.edit) = (mass.keep.into(), mass.edit.into());
-    }
-}
-
-/// Pairs that share a sweep. Lanes pad to the longest; padding is computed, but nothing reads it.
-pub(super) struct Group<'a> {
-    pub pairs: [Pair<'a>; LANES],
-    pub last_row: usize,
-    pub last_column: usize,
-}
-
+/// Scratch space for one job, which a sweep views as arrays of its own width.
 #[derive(Default)]
 pub(super) struct Lanes {
-    rows: Vec<Rows>,
-    /// From column 1 on.
-    columns: Vec<Column>,
-    /// Two rows that take turns when scoring; every row when counting.
-    cells: Vec<Cell>,
-    /// Backward messages for the row in hand, with the column's insertion count in place of `substitute`.
-    betas: Vec<Cell>,
-    totals: Block,
+    /// Of rows and columns in the arcs, and then in the tally.
+    ids: [Vec<u32>; 4],
+    values: Vec<f64>,
+}
+
+/// The first of a cell's or a row's two values, and the second.
+type Two<const W: usize> = [[f64; W]; 2];
+
+/// One sweep over `W` lanes. Whatever is by column starts at column 1.
+struct Sweep<'a, S, const W: usize> {
+    simd: S,
+    arcs: &'a Arcs,
+    inputs: Strings<'a, W>,
+    outputs: Strings<'a, W>,
+    rows: usize,
+    columns: usize,
+    /// By position in the string. Columns have a spare item, to be read ahead.
+    row_ids: &'a [[u32; W]],
+    column_ids: &'a [[u32; W]],
+    /// The diagonal arcs, if they can simply be read from their table.
+    table: Option<(&'a [f64], usize)>,
+    insertions: &'a mut [[f64; W]],
+    /// By row.
+    deletes_and_inserts: &'a mut [Two<W>],
+    /// These two keep one row when scoring, and every row when counting.
+    diagonals: &'a mut [[f64; W]],
+    cells: &'a mut [Two<W>],
 }
 
 impl Lanes {
-    /// Log-probabilities, with `None` for pairs too improbable for plain doubles.
+    /// Log-probabilities, with NaN for pairs too improbable for plain doubles. With a tally, it also adds the other
+    /// pairs' posteriors, times their weights.
     #[inline]
-    pub fn score(&mut self, level: SimdLevel, arcs: &Arcs, group: &Group) -> Result<[Option<f64>; LANES]> {
-        self.load(arcs, group, 2)?;
-        Ok(with_substitutions!(arcs, source => {
-            vectorized!(level, simd => self.forward::<_, _, false>(simd, arcs, source, group))
-        }))
-    }
-
-    /// As [`Self::score`], and adds the weighted posteriors of the pairs that it could score.
-    pub fn count(
+    pub fn run<const COUNT: bool>(
         &mut self,
         level: SimdLevel,
         arcs: &Arcs,
         group: &Group,
-        weights: &Block,
-        tally: &mut Tally,
-    ) -> Result<[Option<f64>; LANES]> {
-        self.load(arcs, group, group.last_row + 1)?;
-        let scores = with_substitutions!(arcs, source => {
-            vectorized!(level, simd => self.forward::<_, _, true>(simd, arcs, source, group))
-        });
-        memory::reset(&mut self.betas, group.last_column + 1, Cell::default())?;
-        vectorized!(level, simd => self.backward(simd, arcs, group, weights, tally))?;
-        Ok(scores)
-    }
-
-    fn load(&mut self, arcs: &Arcs, group: &Group, stored_rows: usize) -> Result<()> {
-        memory::grow(&mut self.rows, group.last_row + 1, Rows::default())?;
-        memory::grow(&mut self.columns, group.last_column, Column::default())?;
-        memory::grow(&mut self.cells, stored_rows * (group.last_column + 1), Cell::default())?;
-        for (lane, pair) in group.pairs.iter().enumerate() {
-            for (i, rows) in self.rows[..=group.last_row].iter_mut().enumerate() {
-                rows.set(lane, arcs, pair.input, i);
-            }
-            for (j, column) in self.columns[..group.last_column].iter_mut().enumerate() {
-                let (symbol, id) = pair.output.get(j).map_or((BOUNDARY, arcs.empty_column()), |&y| (y, arcs.column(y)));
-                column.insertion.0[lane] = arcs.insertions[id as usize];
-                column.symbols[lane] = symbol.into();
-                column.ids[lane] = id;
-            }
-        }
-        Ok(())
+        counting: Option<(&Block, &mut Tally)>,
+    ) -> Result<Block> {
+        // Scoring alternates between the native vectors of a whole group, which hides each one's latency. Counting
+        // keeps every row, so it takes one native vector at a time, to stay in the cache.
+        vectorized!(level, simd => match if COUNT { native_width(simd) } else { LANES } {
+            2 => self.run_parts::<_, 2, COUNT>(simd, arcs, group, counting),
+            4 => self.run_parts::<_, 4, COUNT>(simd, arcs, group, counting),
+            _ => self.run_parts::<_, LANES, COUNT>(simd, arcs, group, counting),
+        })
     }
 
     #[inline(always)]
-    fn forward<S: Simd, T: Substitutions, const RECORD: bool>(
-        &mut self,
-        simd: S,
-        arcs: &Arcs,
-        source: T,
-        group: &Group,
-    ) -> [Option<f64>; LANES] {
-        let transitions = Transitions::new(simd, &arcs.parameters.transitions);
-        let zero = Vector::splat(simd, 0.0);
-        let columns = &self.columns[..group.last_column];
-        let width = columns.len() + 1;
-        let (mut current, mut rest) = self.cells.split_at_mut(width);
-
-        let mut left = transitions.apply(Vector::splat(simd, START), zero);
-        current[0].set(left);
-        for (cell, column) in current[1..].iter_mut().zip(columns) {
-            left = transitions.apply(zero, left.edit * (self.rows[0].insert.load(simd) * column.insertion.load(simd)));
-            cell.set(left);
-        }
-        let shortest = group.pairs.iter().map(|pair| pair.input.len()).min().unwrap_or(0);
-        for i in 0..=group.last_row {
-            if i > 0 {
-                let (row, later) = rest.split_at_mut(width);
-                let rows = &self.rows[i];
-                let substitutions = rows.ids.map(|id| source.row(id));
-                let mut diagonal = current[0].mass(simd);
-                let mut left = transitions.apply(zero, diagonal.edit * rows.delete.load(simd));
-                row[0].set(left);
-                for ((cell, above), column) in row[1..].iter_mut().zip(&current[1..]).zip(columns) {
-                    let substitute = Vector::from_fn(simd, |lane| source.arc(substitutions[lane], column.ids[lane]));
-                    let symbols = u64x8::load_array_ref(simd, &column.symbols);
-                    let above = above.mass(simd);
-                    left = transitions.forward(
-                        &rows.meet(symbols, column.insertion.load(simd), substitute),
-                        &Flow { diagonal, above: above.edit, left: left.edit },
-                    );
-                    cell.set(left);
-                    if RECORD {
-                        cell.substitute = substitute.into();
-                    }
-                    diagonal = above;
-                }
-                (current, rest) = (row, if RECORD { later } else { current });
-            }
-            if i >= shortest {
-                for (lane, pair) in group.pairs.iter().enumerate() {
-                    if pair.input.len() == i {
-                        self.totals.0[lane] = current[pair.output.len()].keep.0[lane];
-                    }
-                }
-            }
-        }
-        let scores = ln_scaled(self.totals.load(simd), Vector::splat(simd, -START_EXPONENT));
-        std::array::from_fn(|lane| is_trusted(self.totals.0[lane]).then_some(scores[lane]))
-    }
-
-    #[inline(always)]
-    fn backward<S: Simd>(
+    fn run_parts<S: Simd, const W: usize, const COUNT: bool>(
         &mut self,
         simd: S,
         arcs: &Arcs,
         group: &Group,
-        weights: &Block,
+        mut counting: Option<(&Block, &mut Tally)>,
+    ) -> Result<Block> {
+        let mut totals = Block::ZERO;
+        for first in (0..group.count).step_by(W) {
+            let (inputs, outputs) = (group.inputs.part::<W>(first), group.outputs.part::<W>(first));
+            let (rows, columns) = (inputs.longest(), outputs.longest());
+            let (stored, width) = (if COUNT { rows + 1 } else { 1 }, columns + 1);
+            let [row_ids, column_ids, tally_rows, tally_columns] = &mut self.ids;
+            let (row_ids, column_ids) = (ids_of(row_ids, rows)?, ids_of(column_ids, columns)?);
+            let all_seen =
+                inputs.look_up(arcs.row_lookup(), row_ids) & outputs.look_up(arcs.column_lookup(), column_ids);
+            let table = arcs.diagonals().filter(|_| all_seen);
+            let values = aligned(&mut self.values, ((3 * stored + 4) * (width + 1) + 2 * (rows + 2)) * W)?;
+            let (insertions, rest) = values.as_chunks_mut::<W>().0.split_at_mut(columns);
+            let (diagonals, rest) = rest.split_at_mut(stored * columns);
+            let (cells, rest) = rest.as_chunks_mut().0.split_at_mut(stored * width);
+            let (deletes_and_inserts, spare) = rest.split_at_mut(rows + 2);
+            let mut sweep = Sweep {
+                simd,
+                arcs,
+                inputs,
+                outputs,
+                rows,
+                columns,
+                row_ids,
+                column_ids,
+                table,
+                insertions,
+                deletes_and_inserts,
+                diagonals,
+                cells,
+            };
+            let total = sweep.forward::<COUNT>();
+            totals.0[first..first + W].copy_from_slice(&total);
+            if let (true, Some((weights, tally))) = (COUNT, &mut counting) {
+                let (tally_rows, tally_columns) = (ids_of(tally_rows, rows)?, ids_of(tally_columns, columns)?);
+                inputs.look_up(tally.support.inputs.lookup(), tally_rows);
+                outputs.look_up(tally.support.outputs.lookup(), tally_columns);
+                sweep.backward(
+                    (load(simd, &total, 0), load(simd, &weights.0, first)),
+                    (tally_rows, &tally_columns[..columns]),
+                    spare,
+                    tally,
+                )?;
+            }
+        }
+        let totals = totals.load(simd);
+        Ok(totals
+            .simd_ge(TRUSTED)
+            .select(ln_scaled(totals, Vector::splat(simd, -START_EXPONENT)), Vector::splat(simd, f64::NAN))
+            .into())
+    }
+}
+
+#[inline(always)]
+fn ids_of<const W: usize>(buffer: &mut Vec<u32>, length: usize) -> Result<&mut [[u32; W]]> {
+    memory::grow(buffer, (length + 1) * W, 0)?;
+    Ok(&mut buffer.as_chunks_mut().0[..=length])
+}
+
+#[inline(always)]
+fn read<S: Simd, const W: usize>(simd: S, [keep, edit]: &Two<W>, first: usize) -> Mass<Native<S>> {
+    Mass { keep: load(simd, keep, first), edit: load(simd, edit, first) }
+}
+
+#[inline(always)]
+fn write<S: Simd, V: SimdBase<S, Element = f64>, const W: usize>(
+    mass: Mass<V>,
+    [keep, edit]: &mut Two<W>,
+    first: usize,
+) {
+    store(mass.keep, keep, first);
+    store(mass.edit, edit, first);
+}
+
+impl<S: Simd, const W: usize> Sweep<'_, S, W> {
+    /// Returns each lane's total, times [`START`].
+    #[inline(always)]
+    fn forward<const RECORD: bool>(&mut self) -> [f64; W] {
+        let (simd, width, first_end) = (self.simd, self.columns + 1, self.inputs.shortest());
+        let transitions = Transitions::<Native<S>>::new(simd, &self.arcs.parameters.transitions);
+        self.load_rows();
+        let mut totals = [0.0; W];
+        for i in 0..=self.rows {
+            for first in starts(simd, W) {
+                if i == 0 {
+                    self.first_row(&transitions, first)
+                } else {
+                    self.later_row::<RECORD>(&transitions, i, first)
+                }
+            }
+            if i >= first_end {
+                let row = &self.cells[if RECORD { i * width } else { 0 }..];
+                for (lane, total) in totals.iter_mut().enumerate() {
+                    let last = row[self.outputs.lengths[lane] as usize][0][lane];
+                    *total = std::hint::select_unpredictable(self.inputs.lengths[lane] as usize == i, last, *total);
+                }
+            }
+        }
+        totals
+    }
+
+    #[inline(always)]
+    fn load_rows(&mut self) {
+        let (simd, arcs, rows) = (self.simd, self.arcs.rows.as_slice(), &mut *self.deletes_and_inserts);
+        for (i, ids) in self.row_ids[..self.rows].iter().enumerate() {
+            for first in starts(simd, W) {
+                store(
+                    Native::<S>::from_fn(simd, |lane| arcs[ids[first + lane] as usize].insert),
+                    &mut rows[i][1],
+                    first,
+                );
+                store(
+                    Native::<S>::from_fn(simd, |lane| arcs[ids[first + lane] as usize].delete),
+                    &mut rows[i + 1][0],
+                    first,
+                );
+            }
+        }
+        rows[0][0] = [0.0; W];
+        rows[self.rows][1] = [self.arcs.insert_at_end; W];
+        (0..W).for_each(|lane| rows[self.inputs.lengths[lane] as usize][1][lane] = self.arcs.insert_at_end);
+    }
+
+    /// Row 0, for the native vector of lanes from `first`. It also looks up the columns' insertions.
+    #[inline(always)]
+    fn first_row(&mut self, transitions: &Transitions<Native<S>>, first: usize) {
+        let (simd, insertions) = (self.simd, self.arcs.insertions.as_slice());
+        let (mut left, insert) =
+            (transitions.start(splat(simd, START)), load(simd, &self.deletes_and_inserts[0][1], first));
+        write(left, &mut self.cells[0], first);
+        for ((cell, stored), ids) in self.cells[1..].iter_mut().zip(&mut *self.insertions).zip(self.column_ids) {
+            let insertion = Native::<S>::from_fn(simd, |lane| insertions[ids[first + lane] as usize]);
+            left = transitions.border(left.edit * (insert * insertion));
+            write(left, cell, first);
+            store(insertion, stored, first);
+        }
+    }
+
+    /// Without `RECORD`, row `i` overwrites the row above.
+    #[inline(always)]
+    fn later_row<const RECORD: bool>(&mut self, transitions: &Transitions<Native<S>>, i: usize, first: usize) {
+        let (simd, columns, width, stored) = (self.simd, self.columns, self.columns + 1, if RECORD { i } else { 0 });
+        let (earlier, row) = self.cells.split_at_mut(stored * width);
+        let (row_above, row) = (if RECORD { &earlier[(i - 1) * width..][..width] } else { &[] }, &mut row[..width]);
+        let (diagonals, insertions) = (&mut self.diagonals[stored * columns..][..columns], &self.insertions[..columns]);
+        let Mass { keep: delete, edit: insert } = read(simd, &self.deletes_and_inserts[i], first);
+        let mut diagonal = read(simd, if RECORD { &row_above[0] } else { &row[0] }, first);
+        let mut left = transitions.border(diagonal.edit * delete);
+        write(left, &mut row[0], first);
+        // A macro, as a closure would not be inlined into both of its uses.
+        macro_rules! visit {
+            ($j:ident, $diagonal_arcs:expr) => {
+                let above = read(simd, if RECORD { &row_above[$j + 1] } else { &row[$j + 1] }, first);
+                left = transitions.forward(
+                    &CellArcs { diagonal: $diagonal_arcs, delete, insert: insert * load(simd, &insertions[$j], first) },
+                    &Flow { diagonal, above: above.edit, left: left.edit },
+                );
+                write(left, &mut row[$j + 1], first);
+                diagonal = above;
+            };
+        }
+        let ids = &self.row_ids[i - 1];
+        let Some((table, table_width)) = self.table else {
+            if first == 0 {
+                gather_slowly(self.arcs, (&self.inputs, &self.outputs), (i, *ids), self.column_ids, diagonals);
+            }
+            for j in 0..columns {
+                visit!(j, load(simd, &diagonals[j], first));
+            }
+            return;
+        };
+        let (mut table_rows, column_ids) = ([&table[..table_width]; W], &self.column_ids[..width]);
+        for (table_row, &id) in table_rows.iter_mut().zip(&ids[first..first + native_width(simd)]) {
+            *table_row = &table[id as usize * table_width..][..table_width];
+        }
+        // Gathering a column ahead keeps the arithmetic from queueing behind the loads.
+        let mut found = Native::<S>::from_fn(simd, |lane| table_rows[lane][column_ids[0][first + lane] as usize]);
+        for j in 0..columns {
+            let next = Native::<S>::from_fn(simd, |lane| table_rows[lane][column_ids[j + 1][first + lane] as usize]);
+            visit!(j, found);
+            if RECORD {
+                store(found, &mut diagonals[j], first);
+            }
+            found = next;
+        }
+    }
+
+    #[inline(always)]
+    fn backward(
+        &mut self,
+        (total, weights): (Native<S>, Native<S>),
+        (tally_rows, tally_columns): (&[[u32; W]], &[[u32; W]]),
+        spare: &mut [Two<W>],
         tally: &mut Tally,
     ) -> Result<()> {
-        let transitions = Transitions::new(simd, &arcs.parameters.transitions);
-        let (zero, weights) = (Vector::splat(simd, 0.0), weights.load(simd));
-        let width = group.last_column + 1;
-        let columns = &mut self.columns[..width - 1];
-        for (lane, pair) in group.pairs.iter().enumerate() {
-            for (j, column) in columns.iter_mut().enumerate() {
-                column.tally_ids[lane] = tally.column(pair.output, j);
-            }
-        }
-        let mut sums = RowSums::zero(simd);
-        let mut next: [u32; LANES] = std::array::from_fn(|lane| tally.row(group.pairs[lane].input, group.last_row));
-        for i in (0..=group.last_row).rev() {
-            // Each lane's sweep starts at its own last cell; its padding has no beta, and so no counts.
-            for (lane, pair) in group.pairs.iter().enumerate() {
-                if pair.input.len() == i && is_trusted(self.totals.0[lane]) {
-                    self.betas[pair.output.len()].keep.0[lane] = 1.0 / self.totals.0[lane];
+        let (simd, columns, width) = (self.simd, self.columns, self.columns + 1);
+        let transitions = Transitions::<Native<S>>::new(simd, &self.arcs.parameters.transitions);
+        let (zero, insertions, first_end) = (splat(simd, 0.0), &self.insertions[..columns], self.inputs.shortest());
+        // The betas of the row in hand, from the rows below it; and each column's count of insertions.
+        let (betas, inserted) = spare.split_at_mut(width);
+        let inserted = &mut inserted.as_flattened_mut()[..columns];
+        let spare_row = tally.support.inputs.len() as u32;
+        betas.fill([[0.0; W]; 2]);
+        inserted.fill([0.0; W]);
+        let last_betas = total.simd_ge(TRUSTED).select(total.recip(), zero);
+        let (mut sums, mut next) = (RowSums::new(zero), [spare_row; W]);
+        for i in (0..=self.rows).rev() {
+            // Each lane's sweep starts at its own last cell, so whatever lies beyond has no beta and no counts.
+            if i >= first_end {
+                for lane in (0..W).filter(|&lane| self.inputs.lengths[lane] as usize == i) {
+                    (betas[self.outputs.lengths[lane] as usize][0][lane], next[lane]) = (last_betas[lane], spare_row);
                 }
             }
-            let read = std::array::from_fn(|lane| tally.row(group.pairs[lane].input, i.wrapping_sub(1)));
-            let rows = &self.rows[i];
-            let row = &self.cells[i * width..][..width];
-            let row_above = &self.cells[i.saturating_sub(1) * width..][..width];
-            let betas = &mut self.betas[..width];
-            (sums.copy, sums.delete, sums.insert) = (zero, zero, zero);
-            let mut right = Flow { diagonal: Mass::zero(simd), above: zero, left: zero };
-
-            // A macro, as a closure here would not be inlined into each of its uses.
+            let Mass { keep: delete, edit: insert } = read(simd, &self.deletes_and_inserts[i], 0);
+            let (row, row_above) =
+                (&self.cells[i * width..][..width], &self.cells[i.saturating_sub(1) * width..][..width]);
+            let diagonals = &mut self.diagonals[i * columns..][..columns];
+            (sums.delete, sums.insert) = (zero, zero);
+            let mut right = Flow { diagonal: Mass::both(zero), above: zero, left: zero };
             macro_rules! visit {
                 ($j:expr, $arcs:expr, $inflow:expr) => {{
-                    let slot = &mut betas[$j];
-                    let beta = Mass { keep: slot.keep.load(simd), edit: slot.edit.load(simd) + right.left };
+                    let beta = read(simd, &betas[$j], 0);
+                    let beta = Mass { keep: beta.keep, edit: beta.edit + right.left };
                     let (outflow, written) = transitions.backward(&$arcs, &$inflow, beta, &mut sums);
-                    slot.set(Mass { keep: right.diagonal.keep, edit: right.diagonal.edit + outflow.above });
-                    slot.substitute = (slot.substitute.load(simd) + written.insert).into();
-                    right = outflow;
-                    written.substitute
+                    write(
+                        Mass { keep: right.diagonal.keep, edit: right.diagonal.edit + outflow.above },
+                        &mut betas[$j],
+                        0,
+                    );
+                    (outflow, written)
                 }};
             }
-            macro_rules! arcs_into {
-                ($column:expr, $substitute:expr) => {
-                    rows.meet(u64x8::load_array_ref(simd, &$column.symbols), $column.insertion.load(simd), $substitute)
+            macro_rules! sweep_row {
+                (|$j:ident| $diagonal_arcs:expr, $diagonal:expr, $above:expr) => {
+                    for $j in (0..columns).rev() {
+                        let arcs = CellArcs {
+                            diagonal: $diagonal_arcs,
+                            delete,
+                            insert: insert * load(simd, &insertions[$j], 0),
+                        };
+                        let (outflow, written) = visit!(
+                            $j + 1,
+                            arcs,
+                            Flow { diagonal: $diagonal, above: $above, left: read(simd, &row[$j], 0).edit }
+                        );
+                        store(written.diagonal * weights, &mut diagonals[$j], 0);
+                        store(load(simd, &inserted[$j], 0) + written.insert, &mut inserted[$j], 0);
+                        right = outflow;
+                    }
                 };
             }
+            let mut read_ids = [spare_row; W];
             if i > 0 {
-                with_sink!(tally, sink => {
-                    sink.make_room(width)?;
-                    for (j, column) in columns.iter().enumerate().rev() {
-                        let inflow = Flow {
-                            diagonal: row_above[j].mass(simd),
-                            above: row_above[j + 1].edit.load(simd),
-                            left: row[j].edit.load(simd),
-                        };
-                        let substituted = visit!(j + 1, arcs_into!(column, row[j + 1].substitute.load(simd)), inflow);
-                        sink.add(&read, &column.tally_ids, &(substituted * weights));
-                    }
-                });
+                read_ids = tally_rows[i - 1];
+                sweep_row!(
+                    |j| load(simd, &diagonals[j], 0),
+                    read(simd, &row_above[j], 0),
+                    read(simd, &row_above[j + 1], 0).edit
+                );
+                let inflow = Flow { diagonal: Mass::both(zero), above: read(simd, &row_above[0], 0).edit, left: zero };
+                visit!(0, CellArcs { diagonal: zero, delete, insert: zero }, inflow);
+                tally.add_diagonals(&read_ids, tally_columns.iter(), diagonals)?;
             } else {
-                for (j, column) in columns.iter().enumerate().rev() {
-                    let inflow = Flow { diagonal: Mass::zero(simd), above: zero, left: row[j].edit.load(simd) };
-                    visit!(j + 1, arcs_into!(column, zero), inflow);
-                }
+                sweep_row!(|j| zero, Mass::both(zero), zero);
+                let inflow = Flow { diagonal: Mass { keep: splat(simd, START), edit: zero }, above: zero, left: zero };
+                visit!(0, CellArcs { diagonal: splat(simd, START_ARC), delete: zero, insert: zero }, inflow);
             }
-            let (start, above) = if i == 0 { (START, zero) } else { (0.0, row_above[0].edit.load(simd)) };
-            let inflow = Flow { diagonal: Mass { keep: Vector::splat(simd, start), edit: zero }, above, left: zero };
-            visit!(0, rows.meet_first_column(simd), inflow);
-            let _ = right;
-
-            tally.add_edits(&sums, weights, &read, &next);
-            next = read;
+            tally.add_edits(&sums, weights, &read_ids, &next);
+            next = read_ids;
         }
         tally.add_transitions(&sums, weights);
-        for (column, slot) in columns.iter().zip(&self.betas[1..]) {
-            let inserted = slot.substitute.load(simd) * weights;
-            for lane in 0..LANES {
-                tally.insertions[column.tally_ids[lane] as usize] += inserted[lane];
-            }
+        for (ids, inserted) in tally_columns.iter().zip(inserted) {
+            (0..W).for_each(|lane| tally.insertions[ids[lane] as usize] += inserted[lane] * weights[lane]);
         }
         Ok(())
+    }
+}
+
+/// Row `i`'s diagonal arcs, when the parameters are sparse or a symbol is unseen.
+#[inline(never)]
+fn gather_slowly<const W: usize>(
+    arcs: &Arcs,
+    (inputs, outputs): (&Strings<W>, &Strings<W>),
+    (i, ids): (usize, [u32; W]),
+    column_ids: &[[u32; W]],
+    diagonals: &mut [[f64; W]],
+) {
+    gather(arcs, &ids, column_ids.iter(), diagonals);
+    for (lane, id) in ids.into_iter().enumerate() {
+        if let Some(&symbol) = inputs.string(lane).get(i - 1) {
+            mark_same(arcs, (symbol, id), outputs.string(lane), lane, diagonals);
+        }
     }
 }

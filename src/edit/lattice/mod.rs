@@ -1,13 +1,16 @@
 //! The edit lattice: sums over every alignment of a pair. [`cell`] has the recurrence; this file picks the sweep.
 
 mod cell;
+mod gather;
+mod group;
 mod lanes;
-mod rows;
+mod single;
 mod tally;
 mod wave;
 mod wave_counts;
 
-use self::lanes::{Group, Lanes};
+pub(super) use self::group::Group;
+use self::lanes::Lanes;
 pub(super) use self::tally::Tally;
 use self::wave::Wave;
 use super::arcs::Arcs;
@@ -17,17 +20,14 @@ use crate::simd::{Block, LANES, SimdLevel};
 
 /// No cell exceeds the start, so starting from a large power of two nearly doubles the range of plain doubles.
 const START_EXPONENT: f64 = 800.0;
-const START: f64 = f64::from_bits((1023 + 800) << 52);
+const START: f64 = f64::from_bits((1023 + START_EXPONENT as u64) << 52);
 
 /// Plain doubles hardly ever reach pairs longer than this, so those go straight to the wide sweep.
 pub(super) const PLAIN_LENGTH: usize = 320;
 
-/// Whether a total from plain doubles can be used. Whatever underflowed on the way, forwards or backwards, is then
-/// under 2^-222 of it, which is far below even the floor on probabilities.
-#[inline(always)]
-fn is_trusted(total: f64) -> bool {
-    total >= 1.0 / START
-}
+/// A total from plain doubles can be used if it is at least this. Whatever underflowed on the way, forwards or
+/// backwards, is then too small beside it to matter.
+const TRUSTED: f64 = 1e30 / START;
 
 /// Two encoded strings. The null input is empty.
 #[derive(Clone, Copy, Default)]
@@ -36,82 +36,82 @@ pub(super) struct Pair<'a> {
     pub output: &'a [u32],
 }
 
-impl Pair<'_> {
-    fn is_plain(self) -> bool {
-        self.input.len().max(self.output.len()) <= PLAIN_LENGTH
-    }
-}
-
-/// Scratch space for the sweeps, which one thread reuses.
+/// Scratch space for the sweeps, which one thread reuses for one job.
 #[derive(Default)]
 pub(super) struct Lattice {
     lanes: Lanes,
     wave: Wave,
 }
 
+/// ln p(output | input). Every sweep rounds alike, so a score does not depend on its batch.
+#[inline]
+pub(super) fn score_one(level: SimdLevel, arcs: &Arcs, pair: Pair) -> Result<f64> {
+    score_short(level, arcs, pair)
+        .map_or_else(|| score_long(&mut Wave::default(), level, arcs, pair, &mut Pulse::unobserved()), Ok)
+}
+
+#[inline]
+fn score_short(level: SimdLevel, arcs: &Arcs, pair: Pair) -> Option<f64> {
+    if single::suits(pair) && pair.input.len() <= PLAIN_LENGTH { single::score(level, arcs, pair) } else { None }
+}
+
+fn score_long(wave: &mut Wave, level: SimdLevel, arcs: &Arcs, pair: Pair, pulse: &mut Pulse) -> Result<f64> {
+    let may_be_plain = !single::suits(pair) && pair.input.len().max(pair.output.len()) <= PLAIN_LENGTH;
+    let plain = if may_be_plain { wave.score::<false>(level, arcs, pair, pulse)? } else { None };
+    plain.map_or_else(|| score_wide(wave, level, arcs, pair, pulse), Ok)
+}
+
+fn score_wide(wave: &mut Wave, level: SimdLevel, arcs: &Arcs, pair: Pair, pulse: &mut Pulse) -> Result<f64> {
+    Ok(wave.score::<true>(level, arcs, pair, pulse)?.unwrap_or(f64::NEG_INFINITY))
+}
+
 impl Lattice {
-    /// ln p(output | input). Every sweep gives the same bits, so a score does not depend on its batch.
+    /// Scores a group's pairs, which is fastest when their lengths are alike. Spare lanes are 0.
     #[inline]
-    pub fn score(&mut self, level: SimdLevel, arcs: &Arcs, pair: Pair, pulse: &mut Pulse) -> Result<f64> {
-        let plain = if pair.is_plain() { self.wave.score::<false>(level, arcs, pair, pulse)? } else { None };
-        plain.map_or_else(|| self.score_wide(level, arcs, pair, pulse), Ok)
-    }
-
-    fn score_wide(&mut self, level: SimdLevel, arcs: &Arcs, pair: Pair, pulse: &mut Pulse) -> Result<f64> {
-        Ok(self.wave.score::<true>(level, arcs, pair, pulse)?.unwrap_or(f64::NEG_INFINITY))
-    }
-
-    /// Scores up to [`LANES`] pairs, which is fastest when their lengths are alike.
-    pub fn score_group(&mut self, level: SimdLevel, arcs: &Arcs, pairs: &[Pair], pulse: &mut Pulse) -> Result<Block> {
-        let mut scores = Block::ZERO;
-        if let Some(group) = group(pairs, 2) {
-            let plain = self.lanes.score(level, arcs, &group)?;
-            for ((score, plain), &pair) in scores.0.iter_mut().zip(plain).zip(pairs) {
-                *score = plain.map_or_else(|| self.score_wide(level, arcs, pair, pulse), Ok)?;
-            }
-            pulse.advance((group.last_row + 1) * (group.last_column + 1) * pairs.len())?;
-        } else {
-            for (score, &pair) in scores.0.iter_mut().zip(pairs) {
-                *score = self.score(level, arcs, pair, pulse)?;
-            }
+    pub fn score_group(&mut self, level: SimdLevel, arcs: &Arcs, group: &Group, pulse: &mut Pulse) -> Result<Block> {
+        if group.suits_lanes(2) {
+            pulse.advance(group.cells() * group.count)?;
+            let plain = self.lanes.run::<false>(level, arcs, group, None)?;
+            return complete(plain, group, |lane| score_wide(&mut self.wave, level, arcs, group.pair(lane), pulse));
         }
-        Ok(scores)
+        complete(UNSCORED, group, |lane| {
+            let pair = group.pair(lane);
+            score_short(level, arcs, pair).map_or_else(|| score_long(&mut self.wave, level, arcs, pair, pulse), Ok)
+        })
     }
 
-    /// As [`Self::score_group`], and adds each pair's posteriors times its weight to `tally`.
+    /// As [`Self::score_group`], and adds each pair's posteriors times its weight to `tally`. Spare weights are 0.
     pub fn count_group(
         &mut self,
         level: SimdLevel,
         arcs: &Arcs,
-        (pairs, weights): (&[Pair], &Block),
+        (group, weights): (&Group, &Block),
         tally: &mut Tally,
         pulse: &mut Pulse,
     ) -> Result<Block> {
-        let mut plain = [None; LANES];
-        if let Some(group) = group(pairs, 4) {
-            plain = self.lanes.count(level, arcs, &group, weights, tally)?;
-            pulse.advance(2 * (group.last_row + 1) * (group.last_column + 1) * pairs.len())?;
+        let mut plain = UNSCORED;
+        if group.suits_lanes(3) {
+            pulse.advance(2 * group.cells() * group.count)?;
+            plain = self.lanes.run::<true>(level, arcs, group, Some((weights, tally)))?;
         }
-        let mut scores = Block::ZERO;
-        for (lane, &pair) in pairs.iter().enumerate() {
-            let wide = || wave_counts::count(level, arcs, pair, weights.0[lane], tally, pulse);
-            scores.0[lane] = plain[lane].map_or_else(wide, Ok)?;
-        }
-        Ok(scores)
+        complete(plain, group, |lane| wave_counts::count(level, arcs, group.pair(lane), weights.0[lane], tally, pulse))
     }
 }
 
-/// Puts pairs in lanes, unless waves over each would be cheaper. A wave's step costs `wave_cost` steps of the lanes.
-#[inline]
-fn group<'a>(pairs: &[Pair<'a>], wave_cost: usize) -> Option<Group<'a>> {
-    let mut group = Group { pairs: [Pair::default(); LANES], last_row: 0, last_column: 0 };
-    let mut wave_steps = 0;
-    for (lane, &pair) in group.pairs.iter_mut().zip(pairs) {
-        *lane = pair;
-        group.last_row = group.last_row.max(pair.input.len());
-        group.last_column = group.last_column.max(pair.output.len());
-        wave_steps += (pair.input.len() / LANES + 1) * (pair.output.len() + LANES);
+const UNSCORED: Block = Block([f64::NAN; LANES]);
+
+/// Fills in the scores that are NaN.
+#[inline(always)]
+fn complete(mut scores: Block, group: &Group, mut score: impl FnMut(usize) -> Result<f64>) -> Result<Block> {
+    if group.count == LANES && !scores.0.iter().fold(false, |any, score| any | score.is_nan()) {
+        return Ok(scores);
     }
-    let plain = group.last_row.max(group.last_column) <= PLAIN_LENGTH;
-    (plain && (group.last_row + 1) * (group.last_column + 1) <= wave_cost * wave_steps).then_some(group)
+    for (lane, slot) in scores.0.iter_mut().enumerate() {
+        if lane >= group.count {
+            *slot = 0.0;
+        } else if slot.is_nan() {
+            *slot = score(lane)?;
+        }
+    }
+    Ok(scores)
 }

@@ -3,80 +3,101 @@
 use foldhash::HashMap;
 
 use super::cell::RowSums;
-use crate::edit::counts::{COPY, DELETE, EDIT, EditCounts, INSERT, KEEP, add_to};
-use crate::edit::support::{Support, SymbolSet};
+use crate::edit::arcs::Arcs;
+use crate::edit::counts::{COPY, DELETE, EDIT, EditCounts, INSERT, KEEP, SUBSTITUTE, add_to};
+use crate::edit::support::Support;
 use crate::error::Result;
 use crate::memory;
+use crate::simd::math::Floats;
 use crate::simd::*;
 
-/// Counts by the rows and columns of the corpus's support, with a spare one of each for padding to go to.
+/// Counts by the rows and columns of the corpus's support, with a spare one of each for whatever has no symbol.
 pub(in crate::edit) struct Tally<'a> {
-    support: &'a Support,
+    pub(super) support: &'a Support,
     pub log_likelihood: f64,
-    /// Keep to keep, keep to edit and edit to edit, each without its own probability.
+    /// As in [`RowSums`].
     transitions: [f64; 3],
     edits: Vec<[f64; 4]>,
     pub(super) insertions: Vec<f64>,
-    pub(super) substitutions: SubstitutionTally<'a>,
+    /// Of diagonal arcs, so copies and substitutions together.
+    diagonals: Diagonals,
 }
 
-pub(super) enum SubstitutionTally<'a> {
-    Dense(DenseTally),
-    Sparse(SparseTally<'a>),
+enum Diagonals {
+    /// As wide as `insertions`.
+    Dense(Vec<f64>),
+    /// By entry of the support.
+    Sparse(HashMap<usize, f64>),
 }
 
 impl<'a> Tally<'a> {
     pub fn new(support: &'a Support) -> Result<Self> {
         let (rows, columns) = (support.inputs.len() + 1, support.outputs.len() + 1);
-        let substitutions = if support.is_full() {
-            SubstitutionTally::Dense(DenseTally { values: memory::filled(rows * columns, 0.0)?, width: columns })
-        } else {
-            SubstitutionTally::Sparse(SparseTally { support, values: HashMap::default() })
-        };
+        let dense = support.is_full().then(|| memory::filled(rows * columns, 0.0)).transpose()?;
         Ok(Self {
             support,
             log_likelihood: 0.0,
             transitions: [0.0; 3],
             edits: memory::filled(rows, [0.0; 4])?,
             insertions: memory::filled(columns, 0.0)?,
-            substitutions,
+            diagonals: dense.map_or_else(|| Diagonals::Sparse(HashMap::default()), Diagonals::Dense),
         })
-    }
-
-    /// The row of the symbol at `position`, or the spare row.
-    #[inline(always)]
-    pub(super) fn row(&self, input: &[u32], position: usize) -> u32 {
-        id_at(&self.support.inputs, input, position)
-    }
-
-    #[inline(always)]
-    pub(super) fn column(&self, output: &[u32], position: usize) -> u32 {
-        id_at(&self.support.outputs, output, position)
     }
 
     /// Adds the edits of rows that have just read the symbols `read` and look ahead to the symbols `next`.
     #[inline(always)]
-    pub(super) fn add_edits<S: Simd>(
+    pub(super) fn add_edits<S: Simd, V: Floats<S>, const W: usize>(
         &mut self,
-        sums: &RowSums<S>,
-        weights: Vector<S>,
-        read: &[u32; LANES],
-        next: &[u32; LANES],
+        sums: &RowSums<V>,
+        weights: V,
+        read: &[u32; W],
+        next: &[u32; W],
     ) {
-        let (copy, delete, insert) = (sums.copy * weights, sums.delete * weights, sums.insert * weights);
-        for lane in 0..LANES {
-            let edits = &mut self.edits[read[lane] as usize];
-            edits[COPY] += copy[lane];
-            edits[DELETE] += delete[lane];
-            self.edits[next[lane] as usize][INSERT] += insert[lane];
+        let (edits, delete, insert) = (self.edits.as_mut_slice(), sums.delete * weights, sums.insert * weights);
+        for lane in 0..W {
+            edits[read[lane] as usize][DELETE] += delete[lane];
+            edits[next[lane] as usize][INSERT] += insert[lane];
         }
     }
 
     #[inline(always)]
-    pub(super) fn add_transitions<S: Simd>(&mut self, sums: &RowSums<S>, weights: Vector<S>) {
+    pub(super) fn add_transitions<S: Simd, V: Floats<S>>(&mut self, sums: &RowSums<V>, weights: V) {
         self.transitions[0] += (sums.keep_to_keep * weights).reduce_sum();
         self.transitions[1] += (sums.keep_to_edit * weights).reduce_sum();
         self.transitions[2] += (sums.edit_to_edit * weights).reduce_sum();
+    }
+
+    /// Adds `counts[k]` to the diagonal arcs between `rows` and `columns(k)`.
+    #[inline(always)]
+    pub(super) fn add_diagonals<'b, const W: usize>(
+        &mut self,
+        rows: &[u32; W],
+        columns: impl Iterator<Item = &'b [u32; W]>,
+        counts: &[[f64; W]],
+    ) -> Result<()> {
+        match &mut self.diagonals {
+            Diagonals::Dense(table) => {
+                let table = table.as_mut_slice();
+                let starts: [u32; W] = std::array::from_fn(|lane| rows[lane] * self.insertions.len() as u32);
+                for (counts, columns) in counts.iter().zip(columns) {
+                    for lane in 0..W {
+                        table[starts[lane].wrapping_add(columns[lane]) as usize] += counts[lane];
+                    }
+                }
+            }
+            Diagonals::Sparse(entries) => {
+                let room = counts.len() * W;
+                entries.try_reserve(room).map_err(|_| memory::exhausted::<(usize, f64)>(entries.len() + room))?;
+                for (counts, columns) in counts.iter().zip(columns) {
+                    for lane in (0..W).filter(|&lane| counts[lane] > 0.0) {
+                        if let Some(entry) = self.support.find(rows[lane], columns[lane]) {
+                            *entries.entry(entry).or_default() += counts[lane];
+                        }
+                    }
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Adds everything to counts on the same support. `p` holds the transition probabilities that were in force.
@@ -84,84 +105,33 @@ impl<'a> Tally<'a> {
         counts.log_likelihood += self.log_likelihood;
         let changes = self.transitions[1] * p[KEEP][EDIT];
         add_to(&mut counts.transitions[KEEP], &[self.transitions[0] * p[KEEP][KEEP], changes]);
-        add_to(&mut counts.transitions[EDIT], &[changes, self.transitions[2] * p[EDIT][EDIT]]);
+        add_to(&mut counts.transitions[EDIT], &[changes, self.transitions[2]]);
         add_to(counts.edits.as_flattened_mut(), self.edits.as_flattened());
         add_to(&mut counts.insertions, &self.insertions);
-        match self.substitutions {
-            SubstitutionTally::Dense(dense) => {
-                for (row, values) in dense.values.chunks(dense.width).enumerate() {
+        match self.diagonals {
+            Diagonals::Dense(table) => {
+                for (row, values) in table.chunks(self.insertions.len()).enumerate() {
                     add_to(&mut counts.substitutions[self.support.entries(row)], values);
                 }
             }
-            SubstitutionTally::Sparse(sparse) => {
-                sparse.values.into_iter().for_each(|(entry, count)| counts.substitutions[entry] += count);
+            Diagonals::Sparse(entries) => {
+                entries.into_iter().for_each(|(entry, count)| counts.substitutions[entry] += count)
             }
         }
     }
-}
 
-#[inline(always)]
-fn id_at(set: &SymbolSet, string: &[u32], position: usize) -> u32 {
-    string.get(position).map_or(set.len() as u32, |&symbol| set.id(symbol))
-}
-
-/// Takes substitution counts. Kernels are compiled once for each kind.
-pub(super) trait SubstitutionSink {
-    /// Must come before up to `cells` calls of [`Self::add`], which then cannot run out of memory.
-    fn make_room(&mut self, cells: usize) -> Result<()>;
-    fn add(&mut self, rows: &[u32; LANES], columns: &[u32; LANES], counts: &[f64; LANES]);
-}
-
-pub(super) struct DenseTally {
-    values: Vec<f64>,
-    width: usize,
-}
-
-impl SubstitutionSink for DenseTally {
-    #[inline(always)]
-    fn make_room(&mut self, _: usize) -> Result<()> {
-        Ok(())
-    }
-
-    #[inline(always)]
-    fn add(&mut self, rows: &[u32; LANES], columns: &[u32; LANES], counts: &[f64; LANES]) {
-        let (values, width) = (self.values.as_mut_slice(), self.width as u32);
-        for lane in 0..LANES {
-            values[(rows[lane] * width + columns[lane]) as usize] += counts[lane];
-        }
-    }
-}
-
-pub(super) struct SparseTally<'a> {
-    support: &'a Support,
-    /// By entry of the support.
-    values: HashMap<usize, f64>,
-}
-
-impl SubstitutionSink for SparseTally<'_> {
-    fn make_room(&mut self, cells: usize) -> Result<()> {
-        let room = cells * LANES;
-        self.values.try_reserve(room).map_err(|_| memory::exhausted::<(usize, f64)>(self.values.len() + room))
-    }
-
-    #[inline(never)]
-    fn add(&mut self, rows: &[u32; LANES], columns: &[u32; LANES], counts: &[f64; LANES]) {
-        for lane in (0..LANES).filter(|&lane| counts[lane] > 0.0) {
-            if let Some(entry) = self.support.find(rows[lane], columns[lane]) {
-                *self.values.entry(entry).or_default() += counts[lane];
+    /// Once every tally is in, parts the copies from the substitutions that share their arcs.
+    pub fn finish(counts: &mut EditCounts, arcs: &Arcs) {
+        let support = &counts.support;
+        for (row, (&symbol, edits)) in support.inputs.symbols().iter().zip(&mut counts.edits).enumerate() {
+            if let Some(entry) = support.find(row as u32, support.outputs.id(symbol)) {
+                let arcs_row = arcs.row_lookup().id(symbol);
+                let (copy, substitute) =
+                    (arcs.copy(arcs_row), arcs.substitute(arcs_row, arcs.column_lookup().id(symbol)));
+                edits[COPY] = counts.substitutions[entry] * (copy / (copy + substitute));
+                counts.substitutions[entry] *= substitute / (copy + substitute);
             }
+            edits[SUBSTITUTE] = counts.substitutions[support.entries(row)].iter().sum();
         }
     }
 }
-
-/// Evaluates an expression with `$sink` bound to a tally's [`SubstitutionSink`].
-macro_rules! with_sink {
-    ($tally:expr, $sink:ident => $body:expr) => {
-        match &mut $tally.substitutions {
-            $crate::edit::lattice::tally::SubstitutionTally::Dense($sink) => $body,
-            $crate::edit::lattice::tally::SubstitutionTally::Sparse($sink) => $body,
-        }
-    };
-}
-
-pub(super) use with_sink;
