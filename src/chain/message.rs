@@ -109,6 +109,7 @@ pub(super) struct Propagator {
     weighted: Vec<f64>,
     arc_logs: Vec<f64>,
     arc_weights: Vec<f64>,
+    /// For each pair of sources, w.
     tiles: Vec<Block>,
 }
 
@@ -157,29 +158,29 @@ impl Propagator {
         message: &Message,
     ) {
         if direction == Direction::Backward {
-            for (target, row) in self.arc_logs.chunks_exact_mut(states).take(states).enumerate() {
-                row.iter_mut().zip(scores[target..].iter().step_by(states)).for_each(|(to, from)| *to = *from);
+            for (source, row) in scores.chunks_exact(states).take(states).enumerate() {
+                row.iter().enumerate().for_each(|(target, &score)| self.arc_logs[target * states + source] = score);
             }
             scores = &self.arc_logs;
         }
         // A vector holds two sources for each of four targets, which wastes fewer lanes than eight targets would.
         // Lanes that run past the end of a row, or past the last row, end up in the padding or weigh nothing.
         const TARGETS: usize = LANES / 2;
-        let sources =
-            message.log.as_chunks::<2>().0.iter().zip(message.entropy.as_chunks::<2>().0).take(states.div_ceil(2));
+        let tiles = &mut self.tiles[..states.div_ceil(2)];
+        let (logs, entropies) =
+            (&message.log.as_chunks::<2>().0[..tiles.len()], &message.entropy.as_chunks::<2>().0[..tiles.len()]);
         for start in (0..states).step_by(TARGETS) {
-            let mut top = Vector::splat(simd, f64::MIN);
-            let tiles = &mut self.tiles[..states.div_ceil(2)];
-            for (pair, ((logs, _), tile)) in sources.clone().zip(tiles.iter_mut()).enumerate() {
-                let rows = &scores[2 * pair * states + start..][..states + TARGETS];
-                let scores =
-                    f64x4::from_slice(simd, &rows[..TARGETS]).combine(f64x4::from_slice(simd, &rows[states..]));
-                let log = scores - shift + f64x4::splat(simd, logs[0]).combine(f64x4::splat(simd, logs[1]));
-                (top, *tile) = (top.max(log), log.into());
+            let (mut top, mut at) = (Vector::splat(simd, f64::MIN), start);
+            for (logs, tile) in logs.iter().zip(tiles.iter_mut()) {
+                let upper = f64x4::from_slice(simd, &scores[at..at + TARGETS]);
+                let lower = f64x4::from_slice(simd, &scores[at + states..at + states + TARGETS]);
+                let log =
+                    upper.combine(lower) - shift + f64x4::splat(simd, logs[0]).combine(f64x4::splat(simd, logs[1]));
+                (top, *tile, at) = (top.max(log), log.into(), at + 2 * states);
             }
             let top = top.split().0.max(top.split().1);
             let (mut sum, mut weighted) = (Vector::splat(simd, 0.0), Vector::splat(simd, 0.0));
-            for ((_, entropies), tile) in sources.clone().zip(tiles) {
+            for (entropies, tile) in entropies.iter().zip(&*tiles) {
                 let relative = (tile.load(simd) - top.combine(top)).max(EXP_UNDERFLOW);
                 let weight = exp(relative);
                 let entropy = f64x4::splat(simd, entropies[0]).combine(f64x4::splat(simd, entropies[1]));

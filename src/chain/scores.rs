@@ -2,7 +2,7 @@
 
 use super::topology::Topology;
 use crate::error::{Error, Result, invalid};
-use crate::simd::slices::{load, splat, starts};
+use crate::simd::slices::padded;
 use crate::simd::*;
 
 /// The largest score. Any negative score is allowed, and minus infinity forbids.
@@ -35,10 +35,10 @@ pub(super) fn read_arcs<S: Simd>(
     count: usize,
 ) -> Result<f64> {
     source.arc_scores(position, &mut scores[..count]);
-    let mut largest = splat(simd, f64::NEG_INFINITY);
+    let mut largest = Vector::splat(simd, f64::NEG_INFINITY);
     let mut allowed = largest.simd_le(MAX_SCORE);
-    for start in starts(simd, count) {
-        let score = load(simd, scores, start);
+    for block in scores[..padded(count)].as_chunks().0 {
+        let score = Vector::load_array_ref(simd, block);
         largest = largest.max(score);
         allowed &= score.simd_le(MAX_SCORE);
     }
@@ -50,6 +50,10 @@ pub(super) fn read_arcs<S: Simd>(
 
 #[inline]
 pub(super) fn check_scores(scores: &[f64], name: impl Fn(usize) -> String) -> Result<()> {
+    // Without an early exit, this is a vector loop.
+    if scores.iter().fold(true, |allowed, &score| allowed & (score <= MAX_SCORE)) {
+        return Ok(());
+    }
     scores.iter().position(|score| score.is_nan() || *score > MAX_SCORE).map_or(Ok(()), |index| {
         Err(invalid!("{} is {:?}; scores must be at most {MAX_SCORE:e}, or minus infinity", name(index), scores[index]))
     })

@@ -87,7 +87,7 @@ impl Batch {
             check_cells(input.len, output.len).map_err(move |error| error.within(format_args!("pair {index}")))?;
             *pair = (input, output);
         }
-        Ok(())
+        self.symbols.pad(PLAIN_LENGTH)
     }
 
     /// Orders pairs by output length, then by input length, rising and falling in turn so that neighbours stay alike.
@@ -116,7 +116,7 @@ impl Batch {
     /// each pair's place in the caller's lists.
     pub fn compacted(self) -> Result<Self> {
         let total = self.pairs.iter().map(|(input, output)| input.len as usize + output.len as usize).sum::<usize>();
-        let mut symbols = SymbolBuffer::with_capacity(total)?;
+        let mut symbols = SymbolBuffer::with_capacity(total + PLAIN_LENGTH)?;
         let mut copy = |span: Span| symbols.stage(self.symbols.get(span)).map(|_| symbols.commit(span.len as usize));
         let sorted = self.order.iter().map(|&index| self.pairs[index as usize]);
         let pairs = memory::try_collect(sorted.map(|(input, output)| Ok((copy(input)?, copy(output)?))))?;

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::alphabet::Side;
 use super::batch::{Batch, check_cells, check_same_count, encode_item, work};
-use super::lattice::{Group, Lattice, Pair, score_one};
+use super::lattice::{Group, Lattice, PLAIN_LENGTH, Pair, score_one};
 use super::sequence::{Sequence, Sequences, Span, SymbolBuffer};
 use super::snapshot::Snapshot;
 use crate::error::{Result, require};
@@ -13,7 +13,7 @@ use crate::parallel::{Execution, split_by_work};
 use crate::simd::{LANES, SimdLevel};
 
 /// A task is encoded and sorted by itself. It needs enough pairs for neighbours to be alike, yet must fit the cache.
-const TASK_PAIRS: usize = 4096;
+const TASK_PAIRS: usize = 2048;
 const TASK_WORK: u64 = 1_500_000;
 
 impl Snapshot {
@@ -64,6 +64,7 @@ impl Snapshot {
         let longest = |spans: &[Span]| spans.iter().map(|span| span.len).max().unwrap_or(0);
         check_cells(longest(&inputs), longest(&outputs))?;
 
+        symbols.pad(PLAIN_LENGTH)?;
         let pair = |index: usize| (inputs[index / width], outputs[index % width]);
         let work_of = |index| work(pair(index).0.len as usize, pair(index).1.len as usize);
         self.score_in_tasks(scores, execution, work_of, Some(&symbols), |batch, range| {

@@ -1,7 +1,10 @@
 //! Strings as callers give them, and as the lattice reads them.
 
+use fearless_simd::{u8x16, u32x4};
+
 use crate::error::{Result, require};
 use crate::memory;
+use crate::simd::*;
 
 /// The most symbols in a corpus, or on the two sides of a matrix of scores.
 pub const MAX_TOTAL_SYMBOLS: usize = 4_000_000_000;
@@ -103,6 +106,11 @@ impl SymbolBuffer {
         &self.storage[span.start as usize..][..span.len as usize]
     }
 
+    /// Makes sure that [`Self::all`] runs on for `length` symbols past the last string.
+    pub fn pad(&mut self, length: usize) -> Result<()> {
+        self.spare(length).map(drop)
+    }
+
     #[inline(always)]
     pub fn all(&self) -> &[u32] {
         &self.storage
@@ -133,24 +141,30 @@ impl SymbolBuffer {
         Span { start: (self.used - len) as u32, len: len as u32 }
     }
 
-    /// Copies `units` into the spare places, and returns a bound on the largest, which has no higher bit than it.
+    /// Copies `units` into the spare places, and returns the bitwise or of them all, which bounds the largest.
     #[inline(always)]
     pub fn stage<U: Copy + Into<u32>>(&mut self, units: &[U]) -> Result<u32> {
         let target = self.spare(units.len())?;
 
-        if !(4..=16).contains(&units.len()) {
-            return Ok(target.iter_mut().zip(units).fold(0, |bits, (symbol, &unit)| {
-                *symbol = unit.into();
-                bits | *symbol
-            }));
-        }
+        Ok(target.iter_mut().zip(units).fold(0, |bits, (symbol, &unit)| {
+            *symbol = unit.into();
+            bits | *symbol
+        }))
+    }
+
+    /// As [`Self::stage`], and says only whether the bytes are all ASCII.
+    #[inline(always)]
+    pub fn stage_bytes(&mut self, bytes: &[u8]) -> Result<bool> {
+        let (4..=16, Some(simd)) = (bytes.len(), baseline()) else { return Ok(self.stage(bytes)? < 0x80) };
         // Four overlapping quarters cover any such length; a loop would mispredict its end on most words.
-        let (last, mut bits) = (units.len() - 4, [0; 4]);
-        for start in [0, last.min(4), last.min(8), last] {
-            let quarter = units[start..].first_chunk::<4>().expect("a quarter fits").map(U::into);
-            target[start..start + 4].copy_from_slice(&quarter);
-            bits = std::array::from_fn(|k| bits[k] | quarter[k]);
+        let (target, last) = (self.spare(bytes.len())?, bytes.len() - 4);
+        let starts = [0, last.min(4), last.min(8), last];
+        let words = starts.map(|start| u32::from_ne_bytes(*bytes[start..].first_chunk().expect("a quarter fits")));
+
+        let (low, high) = u32x4::load_array(simd, words).bitcast::<u8x16<_>>().widen();
+        for (start, quarter) in starts.into_iter().zip([low.widen().0, low.widen().1, high.widen().0, high.widen().1]) {
+            quarter.store_slice(&mut target[start..start + 4]);
         }
-        Ok(bits.into_iter().fold(0, u32::max))
+        Ok((words[0] | words[1] | words[2] | words[3]) & 0x8080_8080 == 0)
     }
 }

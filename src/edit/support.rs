@@ -30,7 +30,8 @@ impl SymbolSet {
     pub fn new(symbols: Vec<u32>) -> Result<Self> {
         let small = &symbols[..symbols.partition_point(|&symbol| (symbol as usize) < DIRECT_SYMBOLS)];
         // ASCII is always covered, so that common unseen characters stay off the slow path.
-        let length = small.last().map_or(0, |&largest| largest as usize + 1).max(128);
+        // The last place stands for every larger symbol in a quick lookup.
+        let length = small.last().map_or(0, |&largest| largest as usize + 1).max(128) + 1;
         let mut direct = memory::filled(length, symbols.len() as u32)?;
         for (id, &symbol) in small.iter().enumerate() {
             direct[symbol as usize] = id as u32;
@@ -103,7 +104,13 @@ pub(crate) struct Lookup<'a> {
 impl Lookup<'_> {
     #[inline(always)]
     pub fn id(self, symbol: u32) -> u32 {
-        self.direct.get(symbol as usize).copied().unwrap_or_else(|| self.set.search(symbol))
+        if (symbol as usize + 1) < self.direct.len() { self.direct[symbol as usize] } else { self.set.search(symbol) }
+    }
+
+    /// The id, unless it gives [`Self::unseen`] or more, which may be wrong. It has no call for a loop to work around.
+    #[inline(always)]
+    pub fn quick_id(self, symbol: u32) -> u32 {
+        self.direct.split_last().map_or(self.unseen(), |(last, direct)| *direct.get(symbol as usize).unwrap_or(last))
     }
 
     #[inline(always)]

@@ -1,6 +1,6 @@
-//! Exponentials and logarithms on vectors of any width, good to a few units in the last place.
+//! Exponentials and logarithms on vectors of any width.
 
-use std::f64::consts::{FRAC_1_SQRT_2, LOG2_E};
+use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 
 use super::*;
 
@@ -25,16 +25,19 @@ const INTEGER_SHIFT: f64 = (1u64 << MANTISSA_BITS) as f64;
 const LN_2_HIGH: f64 = f64::from_bits(0x3fe6_2e42_fee0_0000);
 const LN_2_LOW: f64 = f64::from_bits(0x3dea_39ef_3579_3c76);
 
-/// 1/k! for k up to 12: on |r| <= ln(2)/2 the next term of exp(r) is under 2e-16.
-const EXP_SERIES: [f64; 13] = {
-    let mut terms = [1.0; 13];
-    let mut k = 1;
-    while k < terms.len() {
-        terms[k] = terms[k - 1] / k as f64;
-        k += 1;
-    }
-    terms
-};
+/// exp(r) on |r| <= ln(2)/2, to 5e-14: 1 + r times the Chebyshev fit of what is left.
+const EXP_SERIES: [f64; 10] = [
+    1.0,
+    1.0,
+    0.49999999999797773,
+    0.1666666666664829,
+    0.0416666668910917,
+    0.008333333353729397,
+    0.001388882165071769,
+    0.00019841208732536384,
+    2.4876178959085513e-05,
+    2.762511557828763e-06,
+];
 
 /// `value` where the mask is set, and 0 elsewhere: one instruction, where a select takes two.
 #[inline(always)]
@@ -62,19 +65,17 @@ pub(crate) fn exponent_and_inverse<S: Simd, V: Floats<S>>(x: V) -> (V, V) {
 /// e^x for x <= 709, minus infinity included.
 #[inline(always)]
 pub(crate) fn exp<S: Simd, V: Floats<S>>(x: V) -> V {
-    let simd = x.token();
     let shifted = x.mul_add(LOG2_E, INTEGER_SHIFT + EXPONENT_BIAS);
-    let k = shifted - (INTEGER_SHIFT + EXPONENT_BIAS);
-    let r = k.mul_add(-LN_2_LOW, k.mul_add(-LN_2_HIGH, x));
-    // Even and odd terms apart halve the chain of dependent operations.
-    let square = r * r;
-    let mut even = V::splat(simd, EXP_SERIES[12]);
-    let mut odd = V::splat(simd, EXP_SERIES[11]);
-    for power in [10, 8, 6, 4, 2] {
-        even = even.mul_add(square, EXP_SERIES[power]);
-        odd = odd.mul_add(square, EXP_SERIES[power - 1]);
+    let r = (shifted - (INTEGER_SHIFT + EXPONENT_BIAS)).mul_add(-LN_2, x);
+    // Estrin's scheme: the length of the chain of dependent operations limits this more than their number does.
+    let (square, mut terms) = (r * r, [r; 5]);
+    for (term, pair) in terms.iter_mut().zip(EXP_SERIES.as_chunks::<2>().0) {
+        *term = r.mul_add(pair[1], pair[0]);
     }
-    let value = odd.mul_add(r, even.mul_add(square, 1.0)) * V::from_bits(shifted.to_bits() << MANTISSA_BITS);
+    let fourth = square * square;
+    let high = terms[4].mul_add(fourth, terms[3].mul_add(square, terms[2]));
+    let value =
+        high.mul_add(fourth, terms[1].mul_add(square, terms[0])) * V::from_bits(shifted.to_bits() << MANTISSA_BITS);
     keep_where(x.simd_gt(EXP_UNDERFLOW), value)
 }
 
@@ -115,7 +116,7 @@ mod tests {
         for level in SimdLevel::available() {
             let exp = |x: f64| vectorized!(level, simd => exp(Vector::splat(simd, x))[0]);
             for x in (-70_700..70_900).map(|step| f64::from(step) * 0.010_000_3) {
-                assert!((exp(x) / x.exp() - 1.0).abs() < 1e-15, "{level:?} at {x}");
+                assert!((exp(x) / x.exp() - 1.0).abs() < 1e-13 + f64::EPSILON * x.abs(), "{level:?} at {x}");
             }
             assert_eq!([exp(0.0), exp(-746.0), exp(-1e300), exp(f64::NEG_INFINITY)], [1.0, 0.0, 0.0, 0.0]);
         }

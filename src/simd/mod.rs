@@ -65,6 +65,17 @@ impl SimdLevel {
     }
 }
 
+/// The instruction set that the build already assumes, for a few operations that could not pay for a dispatch.
+#[inline(always)]
+pub(crate) fn baseline() -> Option<impl Simd> {
+    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+    return Level::baseline().as_sse2();
+    #[cfg(target_arch = "aarch64")]
+    return Level::baseline().as_neon();
+    #[cfg(not(any(target_arch = "x86", target_arch = "x86_64", target_arch = "aarch64")))]
+    None::<fearless_simd::Fallback>
+}
+
 /// Evaluates an expression with the instruction set of a [`SimdLevel`] enabled, and its token bound to `$simd`.
 macro_rules! vectorized {
     ($level:expr, $simd:ident => $body:expr) => {

@@ -35,33 +35,36 @@ impl<'a, const W: usize> Strings<'a, W> {
         self.lengths.into_iter().fold(u32::MAX, u32::min) as usize
     }
 
-    /// Fills `ids` with the ids at each position, and says whether all of them have been seen.
+    /// Fills `ids` with the ids at each position, and says whether all of the symbols have been seen.
     ///
-    /// Past its end, a lane keeps what an earlier sweep of the same job left there. That makes a lattice as bounded
-    /// as any other, which nothing reads.
-    #[inline(always)]
+    /// Past its end, a string runs on into its neighbours. That makes a lattice as bounded as any other, which nothing
+    /// reads, and it spares the branches that would stop each lane at its own length.
+    #[inline(never)]
     pub fn look_up(&self, lookup: Lookup, ids: &mut [[u32; W]]) -> bool {
-        let mut largest = 0;
-        let mut look_up = |symbol: u32| {
-            let id = lookup.id(symbol);
-            largest = largest.max(id);
-            id
-        };
-        // Most positions are in every lane, and can be taken without a loop for each lane.
-        let shared = self.shortest();
-        let strings: [_; W] = std::array::from_fn(|lane| &self.string(lane)[..shared]);
-        for (position, ids) in ids[..shared].iter_mut().enumerate() {
+        for (lane, &start) in self.starts.iter().enumerate() {
+            let symbols = &self.symbols[start as usize..][..ids.len()];
+            ids.iter_mut().zip(symbols).for_each(|(ids, &symbol)| ids[lane] = lookup.quick_id(symbol));
+        }
+        // The sign bit stays set while every id within a string is below that of the unseen.
+        let mut signs = [u32::MAX; W];
+        for (position, ids) in (0u32..).zip(&*ids) {
             for lane in 0..W {
-                ids[lane] = look_up(strings[lane][position]);
+                signs[lane] &= ids[lane].wrapping_sub(lookup.unseen()) | !position.wrapping_sub(self.lengths[lane]);
             }
         }
-        for lane in 0..if shared < self.longest() { W } else { 0 } {
-            ids[shared..]
-                .iter_mut()
-                .zip(&self.string(lane)[shared..])
-                .for_each(|(ids, &symbol)| ids[lane] = look_up(symbol));
+        signs.into_iter().fold(u32::MAX, |all, sign| all & sign).cast_signed() < 0 || self.look_up_exactly(lookup, ids)
+    }
+
+    #[cold]
+    fn look_up_exactly(&self, lookup: Lookup, ids: &mut [[u32; W]]) -> bool {
+        let mut all_seen = true;
+        for lane in 0..W {
+            for (ids, &symbol) in ids.iter_mut().zip(self.string(lane)) {
+                ids[lane] = lookup.id(symbol);
+                all_seen &= ids[lane] < lookup.unseen();
+            }
         }
-        largest < lookup.unseen()
+        all_seen
     }
 }
 

@@ -78,9 +78,9 @@ impl Lanes {
             let (rows, columns) = (inputs.longest(), outputs.longest());
             let (stored, width) = (if COUNT { rows + 1 } else { 1 }, columns + 1);
             let [row_ids, column_ids, tally_rows, tally_columns] = &mut self.ids;
-            let (row_ids, column_ids) = (ids_of(row_ids, rows)?, ids_of(column_ids, columns)?);
-            let all_seen =
-                inputs.look_up(arcs.row_lookup(), row_ids) & outputs.look_up(arcs.column_lookup(), column_ids);
+            let (row_ids, column_ids) = (ids_of(row_ids, rows)?, ids_of(column_ids, width)?);
+            let all_seen = inputs.look_up(arcs.row_lookup(), row_ids)
+                & outputs.look_up(arcs.column_lookup(), &mut column_ids[..columns]);
             let table = arcs.diagonals().filter(|_| all_seen);
             let values = aligned(&mut self.values, ((3 * stored + 4) * (width + 1) + 2 * (rows + 2)) * W)?;
             let (insertions, rest) = values.as_chunks_mut::<W>().0.split_at_mut(columns);
@@ -110,7 +110,7 @@ impl Lanes {
                 outputs.look_up(tally.support.outputs.lookup(), tally_columns);
                 sweep.backward(
                     (load(simd, &total, 0), load(simd, &weights.0, first)),
-                    (tally_rows, &tally_columns[..columns]),
+                    (tally_rows, tally_columns),
                     spare,
                     tally,
                 )?;
@@ -126,8 +126,8 @@ impl Lanes {
 
 #[inline(always)]
 fn ids_of<const W: usize>(buffer: &mut Vec<u32>, length: usize) -> Result<&mut [[u32; W]]> {
-    memory::grow(buffer, (length + 1) * W, 0)?;
-    Ok(&mut buffer.as_chunks_mut().0[..=length])
+    memory::grow(buffer, length * W, 0)?;
+    Ok(&mut buffer.as_chunks_mut().0[..length])
 }
 
 #[inline(always)]
