@@ -159,7 +159,7 @@ fn plan_tasks(pairs: &[(Span, Span)], support: &Support) -> Result<(Vec<Range<us
     const LONE_PAIR_WORK: u64 = 200_000;
     let tally_size =
         if support.is_full() { support.entry_count() } else { support.inputs.len() + support.outputs.len() };
-    let enough = LEAST_WORK.max(4 * tally_size as u64);
+    let enough = LEAST_WORK.max(8 * tally_size as u64);
     let mut held_back = 0;
     split_by_work(pairs.len(), usize::MAX, enough, |k| {
         let work = work(pairs[k].0.len as usize, pairs[k].1.len as usize);

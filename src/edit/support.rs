@@ -8,6 +8,8 @@ use crate::memory;
 
 /// Symbols below this are found by direct lookup, others by binary search.
 const DIRECT_SYMBOLS: usize = 1 << 17;
+/// These always are, so that common unseen characters stay off the slow path.
+const ASCII: usize = 128;
 
 /// The distinct symbols of two lists, ascending.
 pub(super) fn union(first: &[u32], second: &[u32]) -> Result<Vec<u32>> {
@@ -18,20 +20,26 @@ pub(super) fn union(first: &[u32], second: &[u32]) -> Result<Vec<u32>> {
 }
 
 /// Numbers distinct symbols from 0, in ascending order. Every other symbol gets the number after the last.
-#[derive(Debug, Default, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 pub(crate) struct SymbolSet {
     symbols: Vec<u32>,
     direct: Vec<u32>,
     excluded: Range<u32>,
 }
 
+impl Default for SymbolSet {
+    fn default() -> Self {
+        Self { symbols: Vec::new(), direct: vec![0; ASCII + 1], excluded: 0..0 }
+    }
+}
+
 impl SymbolSet {
     /// `symbols` must be strictly ascending.
     pub fn new(symbols: Vec<u32>) -> Result<Self> {
         let small = &symbols[..symbols.partition_point(|&symbol| (symbol as usize) < DIRECT_SYMBOLS)];
-        // ASCII is always covered, so that common unseen characters stay off the slow path.
+
         // The last place stands for every larger symbol in a quick lookup.
-        let length = small.last().map_or(0, |&largest| largest as usize + 1).max(128) + 1;
+        let length = small.last().map_or(0, |&largest| largest as usize + 1).max(ASCII) + 1;
         let mut direct = memory::filled(length, symbols.len() as u32)?;
         for (id, &symbol) in small.iter().enumerate() {
             direct[symbol as usize] = id as u32;
@@ -110,7 +118,7 @@ impl Lookup<'_> {
     /// The id, unless it gives [`Self::unseen`] or more, which may be wrong. It has no call for a loop to work around.
     #[inline(always)]
     pub fn quick_id(self, symbol: u32) -> u32 {
-        self.direct.split_last().map_or(self.unseen(), |(last, direct)| *direct.get(symbol as usize).unwrap_or(last))
+        self.direct[(symbol as usize).min(self.direct.len() - 1)]
     }
 
     #[inline(always)]

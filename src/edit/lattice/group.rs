@@ -39,23 +39,24 @@ impl<'a, const W: usize> Strings<'a, W> {
     ///
     /// Past its end, a string runs on into its neighbours. That makes a lattice as bounded as any other, which nothing
     /// reads, and it spares the branches that would stop each lane at its own length.
-    #[inline(never)]
+    #[inline(always)]
     pub fn look_up(&self, lookup: Lookup, ids: &mut [[u32; W]]) -> bool {
-        for (lane, &start) in self.starts.iter().enumerate() {
-            let symbols = &self.symbols[start as usize..][..ids.len()];
-            ids.iter_mut().zip(symbols).for_each(|(ids, &symbol)| ids[lane] = lookup.quick_id(symbol));
+        let mut strings = [&self.symbols[..ids.len()]; W];
+        for (string, &start) in strings.iter_mut().zip(&self.starts) {
+            *string = &self.symbols[start as usize..][..ids.len()];
         }
-        // The sign bit stays set while every id within a string is below that of the unseen.
-        let mut signs = [u32::MAX; W];
-        for (position, ids) in (0u32..).zip(&*ids) {
+        for (position, ids) in ids.iter_mut().enumerate() {
             for lane in 0..W {
-                signs[lane] &= ids[lane].wrapping_sub(lookup.unseen()) | !position.wrapping_sub(self.lengths[lane]);
+                ids[lane] = lookup.quick_id(strings[lane][position]);
             }
         }
-        signs.into_iter().fold(u32::MAX, |all, sign| all & sign).cast_signed() < 0 || self.look_up_exactly(lookup, ids)
+        // The sign bit stays set while every id is below that of the unseen.
+        let signs = ids.as_flattened().iter().fold(u32::MAX, |signs, id| signs & id.wrapping_sub(lookup.unseen()));
+        signs.cast_signed() < 0 || self.look_up_exactly(lookup, ids)
     }
 
-    #[cold]
+    /// For when some symbol looked unseen, though it may lie past its string or be too large for a quick lookup.
+    #[inline(never)]
     fn look_up_exactly(&self, lookup: Lookup, ids: &mut [[u32; W]]) -> bool {
         let mut all_seen = true;
         for lane in 0..W {

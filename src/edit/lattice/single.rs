@@ -27,16 +27,25 @@ pub(super) fn suits(pair: Pair) -> bool {
 /// The log-probability, unless the pair is too improbable for plain doubles.
 #[inline]
 pub(super) fn score(level: SimdLevel, arcs: &Arcs, pair: Pair) -> Option<f64> {
-    vectorized!(level, simd => score_with(simd, arcs, pair))
+    // Clearing room for the longest output would be a tenth of a word's time.
+    let (mut few, mut many);
+    let columns: &mut [Column] = if pair.output.len() <= 12 {
+        few = [Column::default(); 12];
+        &mut few
+    } else {
+        many = [Column::default(); LONGEST_OUTPUT];
+        &mut many
+    };
+    vectorized!(level, simd => score_with(simd, arcs, pair, columns))
 }
 
 #[inline(always)]
-fn score_with<S: Simd>(simd: S, arcs: &Arcs, Pair { input, output }: Pair) -> Option<f64> {
+fn score_with<S: Simd>(simd: S, arcs: &Arcs, Pair { input, output }: Pair, columns: &mut [Column]) -> Option<f64> {
     let transitions = Transitions::<Scalar<S>>::new(simd, &arcs.parameters.transitions);
     let (row_lookup, column_lookup, table) = (arcs.row_lookup(), arcs.column_lookup(), arcs.diagonals());
     let insert_before =
         |i: usize| input.get(i).map_or(arcs.insert_at_end, |&x| arcs.rows[row_lookup.id(x) as usize].insert);
-    let mut columns = [Column::default(); LONGEST_OUTPUT];
+
     let columns = &mut columns[..output.len()];
 
     let mut first = transitions.start(Scalar::of(simd, START));
