@@ -59,7 +59,8 @@ impl Alphabet {
     }
 
     pub fn of_symbols(input_size: u32, output_size: u32, grows: bool) -> Result<Self> {
-        let least = u32::from(!grows);
+        // An alphabet that grows may start empty, but then on both sides.
+        let least = u32::from(!grows || input_size.max(output_size) > 0);
         for (name, size) in [("input_size", input_size), ("output_size", output_size)] {
             require!(
                 (least..=MAX_ALPHABET_SIZE).contains(&size),
@@ -67,6 +68,16 @@ impl Alphabet {
             );
         }
         Ok(Self { encoding: Encoding::Symbols, input_size, output_size, grows, characters: Vec::new() })
+    }
+
+    /// For an alphabet that comes from outside.
+    pub fn is_consistent(&self) -> bool {
+        match self.encoding {
+            Encoding::Text(_) => {
+                self.grows && self.input_size == self.output_size && self.characters.len() <= self.output_size as usize
+            }
+            Encoding::Symbols => self.characters.is_empty(),
+        }
     }
 
     /// The probability of one output symbol when nothing is known about it.
@@ -140,10 +151,8 @@ impl Alphabet {
             }
             Encoding::Symbols => inputs.last().max(outputs.last()).map_or(0, |largest| largest + 1),
         };
-        grown.input_size = self.input_size.max(inputs.last().map_or(0, |&largest| needed.min(largest + 1)));
-        if needed > self.input_size.max(self.output_size) || (self.output_size == 0 && needed > 0) {
-            let size = needed.max(self.input_size);
-            (grown.input_size, grown.output_size) = (size, size);
+        if needed > self.input_size.max(self.output_size) {
+            (grown.input_size, grown.output_size) = (needed, needed);
         }
         Ok(grown)
     }

@@ -91,6 +91,7 @@ impl Snapshot {
             SMOOTHING_RANGE.contains(&smoothing),
             "smoothing is {smoothing:?}; it must be from {least:e} to {most:e}"
         );
+        require!(alphabet.is_consistent(), "the alphabet's sizes and characters disagree");
         require!(parameters.is_valid(&alphabet), "the parameters are not probability distributions of the right sizes");
         Ok(Self { arcs: Arcs::new(parameters, &alphabet)?, alphabet, smoothing })
     }

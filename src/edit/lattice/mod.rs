@@ -94,7 +94,16 @@ impl Lattice {
             pulse.advance(2 * group.cells() * group.count)?;
             plain = self.lanes.run::<true>(level, arcs, group, Some((weights, tally)))?;
         }
-        complete(plain, group, |lane| wave_counts::count(level, arcs, group.pair(lane), weights.0[lane], tally, pulse))
+        complete(plain, group, |lane| {
+            wave_counts::count(
+                (level, wave_counts::STORED_EDGES),
+                arcs,
+                group.pair(lane),
+                weights.0[lane],
+                tally,
+                pulse,
+            )
+        })
     }
 }
 

@@ -16,11 +16,11 @@ use crate::parallel::Pulse;
 use crate::simd::*;
 
 /// The most edges to keep at once. Larger lattices are halved until they fit, at the cost of more forward sweeps.
-const STORED_EDGES: usize = if cfg!(test) { 1 << 8 } else { 1 << 21 };
+pub(super) const STORED_EDGES: usize = 1 << 21;
 
 /// Adds a pair's weighted posteriors, and returns its log-probability. An impossible pair adds nothing.
 pub(super) fn count(
-    level: SimdLevel,
+    (level, stored_edges): (SimdLevel, usize),
     arcs: &Arcs,
     pair: Pair,
     weight: f64,
@@ -41,7 +41,7 @@ pub(super) fn count(
         steps,
         log_prob: f64::NEG_INFINITY,
     };
-    vectorized!(level, simd => counter.run(simd, tally, pulse))?;
+    vectorized!(level, simd => counter.run(simd, stored_edges, tally, pulse))?;
     Ok(counter.log_prob)
 }
 
@@ -67,9 +67,9 @@ struct Checkpoint<S: Simd> {
 
 impl Counter<'_> {
     #[inline(always)]
-    fn run<S: Simd>(&mut self, simd: S, tally: &mut Tally, pulse: &mut Pulse) -> Result<()> {
+    fn run<S: Simd>(&mut self, simd: S, stored_edges: usize, tally: &mut Tally, pulse: &mut Pulse) -> Result<()> {
         let (strips, steps) = (Strip::count(self.pair.input), self.steps);
-        let stored_strips = (STORED_EDGES / steps).max(1);
+        let stored_strips = (stored_edges / steps).max(1);
         let mut pending = vec![(0..strips, memory::filled(steps + LAG, Edge::EMPTY)?)];
         while let Some((range, mut edges)) = pending.pop() {
             let fits = range.len() <= stored_strips;
@@ -185,4 +185,32 @@ impl Counter<'_> {
 /// The id of the symbol at `position`, or the tally's spare one.
 fn id_at(set: &SymbolSet, string: &[u32], position: usize) -> u32 {
     string.get(position).map_or(set.len() as u32, |&symbol| set.id(symbol))
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::Arc;
+
+    use super::*;
+    use crate::edit::support::Support;
+    use crate::edit::{EditCounts, EditModel, Encoding};
+
+    #[test]
+    fn halving_a_lattice_changes_no_count() {
+        let symbols = |length: u32, stride: u32| (0..length).map(|k| k * k / stride % 5).collect::<Vec<_>>();
+        let pair = Pair { input: &symbols(203, 7), output: &symbols(150, 9) };
+        let support = Arc::new(Support::of_pairs(1, |_| (pair.input, pair.output)).unwrap());
+        let snapshot = EditModel::new(&Default::default()).unwrap().snapshot();
+        let counts = |stored_edges| {
+            let (mut tally, mut counts) =
+                (Tally::new(&support).unwrap(), EditCounts::zero(Encoding::Symbols, support.clone()).unwrap());
+            let limits = (SimdLevel::default(), stored_edges);
+            tally.log_likelihood =
+                count(limits, &snapshot.arcs, pair, 1.0, &mut tally, &mut Pulse::unobserved()).unwrap();
+            tally.add_into(&mut counts, &snapshot.arcs.parameters.transitions);
+            format!("{counts:?}")
+        };
+        assert_eq!(counts(1), counts(STORED_EDGES));
+        assert_eq!(counts(500), counts(STORED_EDGES));
+    }
 }
