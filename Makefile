@@ -1,4 +1,5 @@
 CARGO ?= cargo
+MVN ?= mvn --batch-mode
 CFLAGS ?= -O2
 CXXFLAGS ?= -O2
 
@@ -8,13 +9,18 @@ LINK := $(LIBRARY) -lm -lpthread -ldl
 EXAMPLES := $(addprefix target/examples/,$(basename $(notdir $(wildcard examples/c/*.c examples/cpp/*.cpp))))
 BENCHES := $(patsubst benches/c/%.c,target/benches/%,$(wildcard benches/c/*.c))
 
-.PHONY: all header examples demo test bench clean FORCE
+SYSTEM := $(shell uname -s | tr A-Z a-z)
+SHARED := target/release/libseqlattice.$(if $(filter darwin,$(SYSTEM)),dylib,so)
+# The name by which the jar's loader looks for this platform's library.
+PLATFORM := $(SYSTEM)$(if $(findstring musl,$(shell $(CC) -dumpmachine)),-musl)-$(subst arm64,aarch64,$(shell uname -m))
+
+.PHONY: all header examples natives jars demo test test-rust test-java test-examples benches bench clean FORCE
 
 all: $(LIBRARY)
 
 # Cargo knows when the library is out of date.
 $(LIBRARY): FORCE
-	$(CARGO) build --release
+	$(CARGO) build --release --features jni
 
 header:
 	UPDATE_HEADER=1 $(CARGO) test --test header
@@ -33,14 +39,39 @@ target/benches/%: benches/c/%.c benches/c/harness.h $(LIBRARY)
 	@mkdir -p $(@D)
 	$(CC) -std=c99 $(STRICT) $(CFLAGS) $< $(LINK) -o $@
 
+natives: $(LIBRARY)
+	mkdir -p target/natives/$(PLATFORM)
+	cp -p $(SHARED) target/natives/$(PLATFORM)/
+
+jars:
+	$(MVN) --quiet --file java package -DskipTests
+	mkdir -p target/jars
+	find java/*/target -maxdepth 1 -name '*.jar' ! -name '*-signatures.jar' ! -name '*-benchmarks.jar' \
+		-exec cp {} target/jars/ ';'
+
 demo: examples
 	@printf '\n== Learn how surnames get respelled, then look some up: query, candidate, ln p(query | candidate)\n\n'
 	@target/examples/match --top 2 $(addprefix examples/data/surnames/,train.tsv candidates.txt queries.txt)
 	@printf '\n== Ask a tagger how sure it is\n\n'
 	@target/examples/entropy
 
-test:
+test: test-rust test-java test-examples
+
+test-rust:
 	$(CARGO) test
+
+test-java:
+	$(MVN) --file java test $(MVN_FLAGS)
+
+test-examples: jars
+	tests/java-examples.sh $(SHARED)
+
+benches: jars $(BENCHES)
+	$(MVN) --quiet --file java --activate-profiles benchmarks package -DskipTests
+
+bench: benches
+	python3 -m benches --data '$(DATA)' --parma '$(PARMA)' $(ONLY)
 
 clean:
 	$(CARGO) clean
+	rm -rf java/*/target

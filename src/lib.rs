@@ -8,6 +8,8 @@ mod edit;
 mod error;
 mod ffi;
 mod format;
+#[cfg(feature = "jni")]
+mod jni;
 mod memory;
 mod parallel;
 mod simd;

@@ -10,6 +10,8 @@ pub(crate) mod counts;
 mod lattice;
 mod model;
 pub(crate) mod parameters;
+#[cfg(feature = "jni")]
+pub(crate) mod parma;
 mod score;
 mod sequence;
 pub(crate) mod snapshot;

@@ -1,6 +1,6 @@
 //! Strings as callers give them, and as the lattice reads them.
 
-use fearless_simd::{u8x16, u32x4};
+use fearless_simd::{u8x16, u16x8, u32x4};
 
 use crate::error::{Result, require};
 use crate::memory;
@@ -143,28 +143,48 @@ impl SymbolBuffer {
 
     /// Copies `units` into the spare places, and returns the bitwise or of them all, which bounds the largest.
     #[inline(always)]
-    pub fn stage<U: Copy + Into<u32>>(&mut self, units: &[U]) -> Result<u32> {
+    pub fn stage<U: Unit>(&mut self, units: &[U]) -> Result<u32> {
         let target = self.spare(units.len())?;
-
-        Ok(target.iter_mut().zip(units).fold(0, |bits, (symbol, &unit)| {
-            *symbol = unit.into();
-            bits | *symbol
-        }))
-    }
-
-    /// As [`Self::stage`], and says only whether the bytes are all ASCII.
-    #[inline(always)]
-    pub fn stage_bytes(&mut self, bytes: &[u8]) -> Result<bool> {
-        let (4..=16, Some(simd)) = (bytes.len(), baseline()) else { return Ok(self.stage(bytes)? < 0x80) };
+        let (4..=16, Some(simd)) = (units.len(), baseline()) else {
+            return Ok(target.iter_mut().zip(units).fold(0, |bits, (symbol, &unit)| {
+                *symbol = unit.into();
+                bits | *symbol
+            }));
+        };
         // Four overlapping quarters cover any such length; a loop would mispredict its end on most words.
-        let (target, last) = (self.spare(bytes.len())?, bytes.len() - 4);
-        let starts = [0, last.min(4), last.min(8), last];
-        let words = starts.map(|start| u32::from_ne_bytes(*bytes[start..].first_chunk().expect("a quarter fits")));
-
-        let (low, high) = u32x4::load_array(simd, words).bitcast::<u8x16<_>>().widen();
-        for (start, quarter) in starts.into_iter().zip([low.widen().0, low.widen().1, high.widen().0, high.widen().1]) {
+        let (last, mut bits) = (units.len() - 4, u32x4::splat(simd, 0));
+        for start in [0, last.min(4), last.min(8), last] {
+            let quarter = U::widen(simd, *units[start..].first_chunk().expect("a quarter fits"));
             quarter.store_slice(&mut target[start..start + 4]);
+            bits |= quarter;
         }
-        Ok((words[0] | words[1] | words[2] | words[3]) & 0x8080_8080 == 0)
+        bits |= bits.rotate_elements_left::<2>();
+        Ok((bits | bits.rotate_elements_left::<1>())[0])
+    }
+}
+
+/// A code unit or a symbol.
+pub(super) trait Unit: Copy + Into<u32> {
+    fn widen<S: Simd>(simd: S, units: [Self; 4]) -> u32x4<S>;
+}
+
+impl Unit for u8 {
+    #[inline(always)]
+    fn widen<S: Simd>(simd: S, units: [u8; 4]) -> u32x4<S> {
+        u32x4::load_array(simd, [u32::from_ne_bytes(units), 0, 0, 0]).bitcast::<u8x16<S>>().widen().0.widen().0
+    }
+}
+
+impl Unit for u16 {
+    #[inline(always)]
+    fn widen<S: Simd>(simd: S, [a, b, c, d]: [u16; 4]) -> u32x4<S> {
+        u16x8::load_array(simd, [a, b, c, d, 0, 0, 0, 0]).widen().0
+    }
+}
+
+impl Unit for u32 {
+    #[inline(always)]
+    fn widen<S: Simd>(simd: S, units: [u32; 4]) -> u32x4<S> {
+        u32x4::load_array(simd, units)
     }
 }

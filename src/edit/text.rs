@@ -33,7 +33,7 @@ impl Default for TextForm {
 impl TextForm {
     #[inline(always)]
     pub(super) fn encode_utf8(self, bytes: &[u8], buffer: &mut SymbolBuffer) -> Result<Span> {
-        if buffer.stage_bytes(bytes)? { self.keep_ascii(bytes.len(), buffer) } else { self.decode_utf8(bytes, buffer) }
+        if buffer.stage(bytes)? < 0x80 { self.keep_ascii(bytes.len(), buffer) } else { self.decode_utf8(bytes, buffer) }
     }
 
     #[inline(always)]

@@ -1,0 +1,1 @@
+"""The benchmark driver. `make bench` runs it; docs/performance.md gives the method."""

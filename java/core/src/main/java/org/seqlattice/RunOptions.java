@@ -1,0 +1,79 @@
+package org.seqlattice;
+
+import java.util.Objects;
+import java.util.concurrent.CancellationException;
+
+/** How to run a long call: threads, progress and cancellation. Immutable. */
+public final class RunOptions {
+    /** Every core on large jobs, no listener, and interruptible. */
+    public static final RunOptions DEFAULT = builder().build();
+
+    /** For a call that takes no options. */
+    static final RunOptions UNWATCHED = builder().interruptible(false).build();
+
+    final int threads;
+    private final ProgressListener listener;
+    private final boolean interruptible;
+
+    private RunOptions(Builder builder) {
+        threads = builder.threads;
+        listener = builder.listener;
+        interruptible = builder.interruptible;
+    }
+
+    /** Starts from the defaults. */
+    public static Builder builder() {
+        return new Builder();
+    }
+
+    /** What the native side reports to; null if nobody would hear. */
+    RunOptions monitor() {
+        return listener != null || interruptible ? this : null;
+    }
+
+    /** Called by the native side. */
+    boolean report(double fraction, int iteration, double logLikelihood, double devLogLikelihood) {
+        if (interruptible && Thread.currentThread().isInterrupted()) {
+            throw new CancellationException("the thread was interrupted");
+        }
+        return listener == null || listener.onProgress(new Progress(fraction, iteration, logLikelihood, devLogLikelihood));
+    }
+
+    /** Builds {@link RunOptions}. */
+    public static final class Builder {
+        private int threads;
+        private ProgressListener listener;
+        private boolean interruptible = true;
+
+        private Builder() {}
+
+        /**
+         * The most threads to use, the caller's included. 0, the default, means the environment variable
+         * {@code SEQLATTICE_THREADS}, or else one per core. Small jobs use one. Results do not depend on it.
+         */
+        public Builder threads(int threads) {
+            this.threads = Arguments.atLeast(0, threads, "threads");
+            return this;
+        }
+
+        /** Hears of progress, and may cancel. */
+        public Builder listener(ProgressListener listener) {
+            this.listener = Objects.requireNonNull(listener, "listener");
+            return this;
+        }
+
+        /**
+         * Whether interrupting the calling thread abandons the call, as it does by default. The call then throws
+         * {@link CancellationException}, nothing has changed, and the thread stays interrupted.
+         */
+        public Builder interruptible(boolean interruptible) {
+            this.interruptible = interruptible;
+            return this;
+        }
+
+        /** The options. */
+        public RunOptions build() {
+            return new RunOptions(this);
+        }
+    }
+}

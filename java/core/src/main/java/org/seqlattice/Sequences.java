@@ -1,0 +1,74 @@
+package org.seqlattice;
+
+import java.util.Collection;
+import java.util.Objects;
+
+/**
+ * A list of strings, as text or as integer symbols, packed so that it crosses to the native side in one copy. A null
+ * item is the null input, which makes an edit model a language model of its outputs.
+ */
+public final class Sequences {
+    /** The native side reads these three. Either the first or the second is null. */
+    private final char[] text;
+    private final int[] symbols;
+    /** Where each string ends; for the null input, the complement of that. */
+    private final int[] ends;
+
+    private Sequences(char[] text, int[] symbols, int[] ends) {
+        this.text = text;
+        this.symbols = symbols;
+        this.ends = ends;
+    }
+
+    /** Copies strings, for a text model. */
+    public static Sequences of(String... strings) {
+        int[] ends = new int[strings.length];
+        long total = 0;
+        for (int k = 0; k < strings.length; k++) {
+            total += strings[k] == null ? 0 : strings[k].length();
+            ends[k] = strings[k] == null ? ~(int) total : (int) total;
+        }
+        char[] text = new char[Arguments.arrayLength(total, "the strings")];
+        for (int k = 0; k < strings.length; k++) {
+            if (strings[k] != null) {
+                strings[k].getChars(0, strings[k].length(), text, ends[k] - strings[k].length());
+            }
+        }
+        return new Sequences(text, null, ends);
+    }
+
+    /** Copies strings, for a text model. */
+    public static Sequences of(Collection<String> strings) {
+        return of(strings.toArray(new String[0]));
+    }
+
+    /** Copies strings of symbols, for a symbol model. */
+    public static Sequences ofSymbols(int[]... strings) {
+        int[] ends = new int[strings.length];
+        long total = 0;
+        for (int k = 0; k < strings.length; k++) {
+            total += strings[k] == null ? 0 : strings[k].length;
+            ends[k] = strings[k] == null ? ~(int) total : (int) total;
+        }
+        int[] symbols = new int[Arguments.arrayLength(total, "the strings")];
+        for (int k = 0; k < strings.length; k++) {
+            if (strings[k] != null) {
+                System.arraycopy(strings[k], 0, symbols, ends[k] - strings[k].length, strings[k].length);
+            }
+        }
+        return new Sequences(null, symbols, ends);
+    }
+
+    /**
+     * Wraps strings of symbols that already lie end to end, without copying: each call reads the arrays as they are
+     * then. String k ends before {@code symbols[ends[k]]}, where the next one starts.
+     */
+    public static Sequences wrapSymbols(int[] symbols, int[] ends) {
+        return new Sequences(null, Objects.requireNonNull(symbols, "symbols"), Objects.requireNonNull(ends, "ends"));
+    }
+
+    /** How many strings there are. */
+    public int size() {
+        return ends.length;
+    }
+}

@@ -1,0 +1,72 @@
+//! Copies between Java arrays and vectors.
+
+use jni::Env;
+use jni::objects::{JCharArray, JObject, JObjectArray, JPrimitiveArray, TypeArray};
+
+use crate::error::{Result, invalid, require};
+use crate::memory;
+
+/// A Rust type with the size and bit patterns of a Java primitive.
+///
+/// # Safety
+/// The two types must have one layout, and every bit pattern must be valid for both.
+pub(super) unsafe trait Element: Copy + Default {
+    type Java: TypeArray;
+}
+
+macro_rules! elements {
+    ($($rust:ty => $java:ty),+) => {$(unsafe impl Element for $rust { type Java = $java; })+};
+}
+
+elements!(u8 => i8, u16 => u16, u32 => i32, i32 => i32, i64 => i64, f64 => f64);
+
+pub(super) type Array<'local, T> = JPrimitiveArray<'local, <T as Element>::Java>;
+
+/// Fills `values` from the start of an array.
+pub(super) fn read_into<T: Element>(env: &Env, array: &Array<T>, values: &mut [T]) -> Result<()> {
+    Ok(array.get_region(env, 0, unsafe { std::slice::from_raw_parts_mut(values.as_mut_ptr().cast(), values.len()) })?)
+}
+
+pub(super) fn read<T: Element>(env: &Env, array: &Array<T>) -> Result<Vec<T>> {
+    let mut values = memory::filled(array.len(env)?, T::default())?;
+    read_into(env, array, &mut values).map(|()| values)
+}
+
+pub(super) fn read_optional<T: Element>(env: &Env, array: &Array<T>) -> Result<Option<Vec<T>>> {
+    (!array.is_null()).then(|| read(env, array)).transpose()
+}
+
+/// Text crosses as UTF-16, since JNI's modified UTF-8 is not UTF-8.
+pub(super) fn read_text(env: &Env, units: &JCharArray, name: &str) -> Result<String> {
+    String::from_utf16(&read::<u16>(env, units)?).map_err(|_| invalid!("{name} has half of a surrogate pair"))
+}
+
+/// Copies `values` to the start of an array.
+pub(super) fn write<T: Element>(env: &Env, array: &Array<T>, values: &[T]) -> Result<()> {
+    Ok(array.set_region(env, 0, unsafe { std::slice::from_raw_parts(values.as_ptr().cast(), values.len()) })?)
+}
+
+pub(super) fn new<'local, T: Element>(env: &mut Env<'local>, values: &[T]) -> Result<Array<'local, T>> {
+    require!(
+        i32::try_from(values.len()).is_ok(),
+        "the result has {} items, more than a Java array can hold",
+        values.len()
+    );
+    let array = Array::<T>::new(env, values.len())?;
+    write(env, &array, values).map(|()| array)
+}
+
+/// Visits item `index` of an array of arrays of `T`, which may be null, and lets go of it.
+pub(super) fn with_item<T: Element, R>(
+    env: &mut Env,
+    arrays: &JObjectArray,
+    index: usize,
+    visit: impl FnOnce(&Env, &Array<T>) -> Result<R>,
+) -> Result<R> {
+    let item: JObject = arrays.get_element(env, index)?;
+    // SAFETY: the Java side of each entry point builds these arrays itself, with the types that it is asked for.
+    let array = unsafe { Array::<T>::from_raw(env, item.into_raw()) };
+    let result = visit(env, &array);
+    env.delete_local_ref(array);
+    result
+}

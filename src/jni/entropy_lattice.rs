@@ -1,0 +1,155 @@
+//! `EntropyLattice` and `SpanEntropies`.
+
+use jni::Env;
+use jni::objects::{JDoubleArray, JIntArray, JLongArray, JObject, JObjectArray};
+use jni::sys::{jdouble, jint};
+
+use super::arrays::{Element, new, read, read_optional, with_item, write};
+use super::call::{execute, natives};
+use super::handle::Handle;
+use crate::chain::{Chain, ChainArc, ChainOutputs, ChainScores, EndScores, SpanEntropies, Topology};
+use crate::error::{Result, require};
+use crate::memory;
+
+/// Each lattice has this many arrays: two tables of scores, the initial and final scores, and the arcs.
+const INPUTS: usize = 5;
+/// As in `EntropyOutput`: this many tables of doubles, then two of indices, then the spans.
+const TABLES: usize = 10;
+const OUTPUTS: usize = TABLES + 2;
+
+struct Input {
+    /// The form, in the order of `EntropyLattice.Form`; the length; and the number of states.
+    shape: [usize; 3],
+    scores: [Option<Vec<f64>>; 4],
+    arcs: Option<Vec<ChainArc>>,
+}
+
+impl Input {
+    fn read(env: &mut Env, shape: [u32; 3], arrays: &JObjectArray, first: usize) -> Result<Self> {
+        let mut scores = |offset| with_item::<f64, _>(env, arrays, first + offset, read_optional::<f64>);
+        let scores = [scores(0)?, scores(1)?, scores(2)?, scores(3)?];
+        let arcs = with_item::<u32, _>(env, arrays, first + 4, read_optional::<u32>)?;
+        let arcs = arcs.map(|ends| {
+            memory::collect(ends.as_chunks().0.iter().map(|&[source, target]| ChainArc { source, target }))
+        });
+        Ok(Self { shape: shape.map(|value| value as usize), scores, arcs: arcs.transpose()? })
+    }
+
+    fn chain(&self) -> Chain<'_> {
+        let ([form, length, states], [first, second, initial, last]) =
+            (self.shape, self.scores.each_ref().map(Option::as_deref));
+        let (first, second, ends) =
+            (first.unwrap_or_default(), second.unwrap_or_default(), EndScores { initial, last });
+        let scores = match form {
+            0 => ChainScores::Posteriors { gammas: first, xis: second },
+            1 => ChainScores::Arcs { scores: first, ends },
+            _ => ChainScores::Emissions { emissions: first, transitions: second, ends },
+        };
+        Chain { length, topology: Topology { states, arcs: self.arcs.as_deref() }, scores }
+    }
+}
+
+/// Twins of the arrays that Java made for one lattice's results.
+#[derive(Default)]
+struct Buffers {
+    tables: [Option<Vec<f64>>; TABLES],
+    paths: [Option<Vec<u32>>; 2],
+}
+
+/// `wanted` has a bit for each of the arrays from `first` that is there.
+fn mirror<T: Element>(
+    env: &mut Env,
+    arrays: &JObjectArray,
+    first: usize,
+    wanted: jint,
+    buffers: &mut [Option<Vec<T>>],
+) -> Result<()> {
+    for (offset, buffer) in buffers.iter_mut().enumerate().filter(|(offset, _)| wanted >> offset & 1 == 1) {
+        *buffer = Some(with_item::<T, _>(env, arrays, first + offset, |env, array| {
+            memory::filled(array.len(env)?, T::default())
+        })?);
+    }
+    Ok(())
+}
+
+fn copy_back<T: Element>(env: &mut Env, arrays: &JObjectArray, first: usize, buffers: &[Option<Vec<T>>]) -> Result<()> {
+    for (offset, values) in buffers.iter().enumerate().filter_map(|(offset, buffer)| Some((offset, buffer.as_ref()?))) {
+        with_item::<T, _>(env, arrays, first + offset, |env, array| write(env, array, values))?;
+    }
+    Ok(())
+}
+
+impl Buffers {
+    fn outputs(&mut self, spans: bool) -> ChainOutputs<'_> {
+        let mut tables = self.tables.iter_mut().map(Option::as_deref_mut);
+        let mut next = || tables.next().flatten();
+        let [best_states, best_arcs] = self.paths.each_mut().map(Option::as_deref_mut);
+        ChainOutputs {
+            forward_entropies: next(),
+            backward_entropies: next(),
+            arc_gradient: next(),
+            transition_gradient: next(),
+            state_gradient: next(),
+            initial_gradient: next(),
+            final_gradient: next(),
+            state_marginals: next(),
+            arc_marginals: next(),
+            position_entropies: next(),
+            best_states,
+            best_arcs,
+            spans,
+        }
+    }
+}
+
+natives! { EntropyLattice:
+    fn nativeRun(
+        env,
+        shapes: JIntArray<'local>,
+        inputs: JObjectArray<'local>,
+        gradient_scale: jdouble,
+        wanted: jint,
+        outputs: JObjectArray<'local>,
+        spans: JLongArray<'local>,
+        threads: jint,
+        run: JObject<'local>,
+    ) -> JDoubleArray<'local> {
+        let shapes = read::<u32>(env, &shapes)?;
+        let inputs = shapes.as_chunks().0.iter().enumerate().map(|(k, &shape)| Input::read(env, shape, &inputs, k * INPUTS));
+        let inputs = memory::try_collect(inputs)?;
+        let mut buffers = memory::collect(inputs.iter().map(|_| Buffers::default()))?;
+        for (k, buffers) in buffers.iter_mut().enumerate() {
+            mirror(env, &outputs, k * OUTPUTS, wanted, &mut buffers.tables)?;
+            mirror(env, &outputs, k * OUTPUTS + TABLES, wanted >> TABLES, &mut buffers.paths)?;
+        }
+        let chains = memory::collect(inputs.iter().map(Input::chain))?;
+        let mut views = memory::collect(buffers.iter_mut().map(|buffers| buffers.outputs(!spans.is_null())))?;
+        let summaries = execute(env, threads, &run, |execution| Chain::run_batch(&chains, gradient_scale, &mut views, execution))?;
+        for (k, buffers) in buffers.iter().enumerate() {
+            copy_back(env, &outputs, k * OUTPUTS, &buffers.tables)?;
+            copy_back(env, &outputs, k * OUTPUTS + TABLES, &buffers.paths)?;
+        }
+        let numbers = summaries.iter().map(|summary| [summary.entropy, summary.log_z, summary.best_log_prob.unwrap_or(f64::NAN)]);
+        let numbers = new(env, memory::collect(numbers)?.as_flattened())?;
+        if !spans.is_null() {
+            let handles = summaries.into_iter().map(|summary| summary.spans.map_or(0, |spans| Handle::new(spans).0));
+            write::<i64>(env, &spans, &memory::collect(handles)?)?;
+        }
+        Ok(numbers)
+    }
+}
+
+fn unsigned(value: jint, name: &str) -> Result<usize> {
+    require!(value >= 0, "{name} is {value}; it must not be negative");
+    Ok(value as usize)
+}
+
+natives! { SpanEntropies:
+    fn nativeEntropy(_env, spans: Handle, start: jint, length: jint) -> jdouble {
+        spans.get::<SpanEntropies>()?.entropy(unsigned(start, "start")?, unsigned(length, "length")?)
+    }
+
+    fn nativeMostUncertain(_env, spans: Handle, length: jint) -> jint {
+        Ok(spans.get::<SpanEntropies>()?.most_uncertain(unsigned(length, "length")?)?.0 as jint)
+    }
+}

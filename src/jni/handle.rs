@@ -1,0 +1,49 @@
+//! Values that Java holds by address.
+
+use std::any::Any;
+
+use jni::objects::JString;
+use jni::sys::jlong;
+
+use super::call::natives;
+use crate::error::{Error, Result};
+
+type Value = Box<dyn Any + Send + Sync>;
+
+/// The address of a value that a `NativeHandle` owns, and keeps alive for the call; or 0 for none.
+#[derive(Clone, Copy, Default)]
+#[repr(transparent)]
+pub(super) struct Handle(pub jlong);
+
+impl Handle {
+    pub fn new(value: impl Any + Send + Sync) -> Self {
+        Self(Box::into_raw(Box::<Value>::new(Box::new(value))).expose_provenance() as jlong)
+    }
+
+    fn pointer(self) -> *mut Value {
+        std::ptr::with_exposed_provenance_mut(self.0 as usize)
+    }
+
+    #[inline]
+    pub fn get<T: Any>(&self) -> Result<&T> {
+        let value = unsafe { self.pointer().as_ref() }.and_then(|value| value.downcast_ref());
+        value.ok_or_else(|| Error::Internal(format!("a handle is not a {}", std::any::type_name::<T>())))
+    }
+
+    pub fn get_optional<T: Any>(&self) -> Result<Option<&T>> {
+        (self.0 != 0).then(|| self.get()).transpose()
+    }
+}
+
+natives! { Reclaimer:
+    fn free(_env, handle: Handle) -> () {
+        drop(unsafe { Box::from_raw(handle.pointer()) });
+        Ok(())
+    }
+}
+
+natives! { NativeLibrary:
+    fn libraryVersion(env) -> JString<'local> {
+        Ok(env.new_string(env!("CARGO_PKG_VERSION"))?)
+    }
+}

@@ -1,0 +1,108 @@
+//! Strings as `Sequences` packs them, and as `EditModel` packs one pair.
+
+use jni::Env;
+use jni::objects::{JCharArray, JIntArray, JObject};
+use jni::sys::jint;
+use jni::{jni_sig, jni_str};
+
+use super::arrays::read;
+use crate::edit::{Sequence, Sequences};
+use crate::error::{Result, invalid};
+use crate::memory;
+
+enum Units {
+    Text(Vec<u16>),
+    Symbols(Vec<u32>),
+}
+
+/// A copy of an `org.seqlattice.Sequences`.
+pub(super) struct PackedSequences {
+    units: Units,
+    /// Where each string ends; for the null input, the complement of that.
+    ends: Vec<i32>,
+}
+
+impl PackedSequences {
+    pub fn read(env: &mut Env, sequences: &JObject) -> Result<Self> {
+        let text = env.get_field(sequences, jni_str!("text"), jni_sig!("[C"))?.l()?;
+        let symbols = env.get_field(sequences, jni_str!("symbols"), jni_sig!("[I"))?.l()?;
+        let ends = env.get_field(sequences, jni_str!("ends"), jni_sig!("[I"))?.l()?;
+        // SAFETY: each field was looked up by its type.
+        let (text, symbols, ends) = unsafe {
+            (
+                JCharArray::from_raw(env, text.into_raw()),
+                JIntArray::from_raw(env, symbols.into_raw()),
+                JIntArray::from_raw(env, ends.into_raw()),
+            )
+        };
+        let units = if text.is_null() { Units::Symbols(read(env, &symbols)?) } else { Units::Text(read(env, &text)?) };
+        Ok(Self { units, ends: read(env, &ends)? })
+    }
+
+    #[inline(always)]
+    fn start(&self, index: usize) -> usize {
+        self.ends.get(index.wrapping_sub(1)).map_or(0, |&end| end.max(!end) as usize)
+    }
+}
+
+impl Sequences for PackedSequences {
+    fn count(&self) -> usize {
+        self.ends.len()
+    }
+
+    #[inline(always)]
+    fn get(&self, index: usize) -> Result<Sequence<'_>> {
+        let Ok(end) = usize::try_from(self.ends[index]) else { return Ok(Sequence::Null) };
+        let found = match &self.units {
+            Units::Text(units) => units.get(self.start(index)..end).map(Sequence::Utf16),
+            Units::Symbols(symbols) => symbols.get(self.start(index)..end).map(Sequence::Symbols),
+        };
+        found.ok_or_else(move || invalid!("its end, {end}, is before its start or past the symbols"))
+    }
+
+    #[inline(always)]
+    fn length_hint(&self, index: usize) -> usize {
+        usize::try_from(self.ends[index]).map_or(0, |end| end.saturating_sub(self.start(index)))
+    }
+}
+
+/// Runs `job` on an input and an output that lie end to end in a `char[]` or, unless `is_text`, an `int[]`. An input
+/// length of -1 is the null input.
+#[inline(always)]
+pub(super) fn with_pair<R>(
+    env: &Env,
+    (units, is_text): (&JObject, bool),
+    (input_length, output_length): (jint, jint),
+    job: impl FnOnce(Sequence, Sequence) -> Result<R>,
+) -> Result<R> {
+    const INLINE: usize = 64;
+    let split = input_length.max(0) as usize;
+    let length = split + output_length.max(0) as usize;
+    // The checks around the safe copy would cost a tenth of a short pair's time.
+    macro_rules! copy_and_run {
+        ($copy:ident, $form:path) => {{
+            let (mut few, mut many) = ([0; INLINE], Vec::new());
+            let copied = if length <= INLINE {
+                &mut few[..length]
+            } else {
+                memory::grow(&mut many, length, 0).map(|()| &mut many[..])?
+            };
+            // SAFETY: Java has just made an array of this type and length, so the copy cannot throw.
+            unsafe {
+                ((**env.get_raw()).v1_1.$copy)(
+                    env.get_raw(),
+                    units.as_raw(),
+                    0,
+                    length as jint,
+                    copied.as_mut_ptr().cast(),
+                )
+            };
+            job(if input_length < 0 { Sequence::Null } else { $form(&copied[..split]) }, $form(&copied[split..]))
+        }};
+    }
+    if is_text {
+        copy_and_run!(GetCharArrayRegion, Sequence::Utf16)
+    } else {
+        copy_and_run!(GetIntArrayRegion, Sequence::Symbols)
+    }
+}

@@ -1,0 +1,37 @@
+#!/usr/bin/env bash
+# Runs the Java examples against the finished jars. Takes the path of the shared library.
+set -euo pipefail
+library=$1
+jar=target/jars/seqlattice.jar
+classes=$(mktemp -d)
+trap 'rm -rf "$classes"' EXIT
+
+# expect WORDS COMMAND...: the command prints the words, and the JVM warns of nothing.
+expect() {
+    local printed
+    printed=$("${@:2}" 2>&1) || true
+    [[ $printed == *"$1"* && $printed != *WARNING* ]] || { printf 'expected "%s" from %s, got:\n%s\n' "$1" "${*:2}" "$printed"; exit 1; }
+}
+
+javac -Xlint:all -Werror -encoding UTF-8 -cp $jar -d "$classes" examples/java/JniExample.java
+access=$(java --enable-native-access=ALL-UNNAMED -version >/dev/null 2>&1 && echo --enable-native-access=ALL-UNNAMED || true)
+expect 'entropy of the path = 1.2' java -Xcheck:jni $access -cp "$jar:$classes" JniExample
+echo 'The JNI example passed.'
+
+if ! jdk=$(scripts/panama-jdk); then
+    echo 'Skipped the Panama example: it needs JDK 22 or later. Set PANAMA_JDK to the home of one.'
+    [[ -z ${CI:-} ]]
+    exit
+fi
+"$jdk/bin/javac" -Xlint:all -Werror -d "$classes" examples/java/PanamaExample.java
+panama=("$jdk/bin/java" --enable-native-access=ALL-UNNAMED -cp "$classes" PanamaExample "$library")
+expect 'paths = 1.386294361119' "${panama[@]}"
+expect 'refused: xis[0][0][0] is NaN' "${panama[@]}"
+echo 'The Panama example passed.'
+
+as_module=(--module-path "$jar" --add-modules org.seqlattice -cp "$classes" JniExample)
+expect 'entropy of the path' "$jdk/bin/java" --enable-native-access=org.seqlattice "${as_module[@]}"
+if "$jdk/bin/java" --illegal-native-access=deny -version >/dev/null 2>&1; then
+    expect 'Pass --enable-native-access=org.seqlattice' "$jdk/bin/java" --illegal-native-access=deny "${as_module[@]}"
+fi
+echo 'The jar works as a module.'
