@@ -14,7 +14,7 @@ SHARED := target/release/libseqlattice.$(if $(filter darwin,$(SYSTEM)),dylib,so)
 # The name by which the jar's loader looks for this platform's library.
 PLATFORM := $(SYSTEM)$(if $(findstring musl,$(shell $(CC) -dumpmachine)),-musl)-$(subst arm64,aarch64,$(shell uname -m))
 
-.PHONY: all header examples natives jars demo test test-rust test-java test-examples benches bench clean FORCE
+.PHONY: all header examples natives jars demo test test-rust test-java test-examples benches bench format clean FORCE
 
 all: $(LIBRARY)
 
@@ -71,6 +71,12 @@ benches: jars $(BENCHES)
 
 bench: benches
 	python3 -m benches --data '$(DATA)' --parma '$(PARMA)' $(ONLY)
+
+format:
+	$(CARGO) fmt
+	$(MVN) --quiet --file java --activate-profiles benchmarks spotless:apply
+	clang-format -i $$(git ls-files '*.c' '*.cpp' 'tests/*.h' 'benches/*.h')
+	ruff format benches
 
 clean:
 	$(CARGO) clean

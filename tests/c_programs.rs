@@ -35,6 +35,22 @@ fn the_cpp_example_learns_from_its_shards() {
     assert!(scores[0] > scores[1] + 2.0, "{printed}");
 }
 
+#[test]
+fn every_whole_c_program_in_the_docs_runs() {
+    let folder = tempfile::tempdir().unwrap();
+    let pages = fs::read_dir(format!("{ROOT}/docs")).unwrap().map(|entry| entry.unwrap().path());
+    let texts: Vec<String> =
+        pages.chain([format!("{ROOT}/README.md").into()]).filter_map(|page| fs::read_to_string(page).ok()).collect();
+    let blocks = texts.iter().flat_map(|text| text.split("```c\n").skip(1)).filter_map(|rest| rest.split("```").next());
+    let programs: Vec<&str> = blocks.filter(|code| code.contains("int main")).collect();
+    assert!(programs.len() >= 2);
+    for code in programs {
+        let source = folder.path().join("program.c");
+        fs::write(&source, code).unwrap();
+        Program::build(source.to_str().unwrap()).run(&[]);
+    }
+}
+
 const FILES: [&str; 3] = ["train.tsv", "candidates.txt", "queries.txt"];
 
 fn write_surnames(program: &Program, change: impl Fn(String) -> String) {

@@ -27,9 +27,11 @@ static void train_copy(const edit_model *model, columns pairs, int steps, const 
 static void time_calls(const edit_model *model, columns pairs, double items, int steps) {
     seqlattice_run_options run = on_threads(1);
     double *scores = NEW(double, pairs.count);
-    TIME("single", items, for (size_t k = 0; k < pairs.count; k++)
-                              CHECK(edit_model_log_prob(model, pairs.first[k], pairs.second[k], scores + k, &error)));
-    TIME("batch", items, CHECK(edit_model_log_prob_batch(model, pairs.first, pairs.second, pairs.count, &run, scores, &error)));
+    TIME("single", items,
+         for (size_t k = 0; k < pairs.count; k++)
+             CHECK(edit_model_log_prob(model, pairs.first[k], pairs.second[k], scores + k, &error)));
+    TIME("batch", items,
+         CHECK(edit_model_log_prob_batch(model, pairs.first, pairs.second, pairs.count, &run, scores, &error)));
     TIME("em_step", items * steps, train_copy(model, pairs, steps, &run));
 }
 

@@ -10,12 +10,16 @@ static double *random_scores(size_t count) {
 static entropy_lattice posteriors_of(const entropy_lattice *raw) {
     size_t gamma_count = (raw->length + 1) * raw->state_count, xi_count = raw->arc_scores.length;
     double *gammas = NEW(double, gamma_count), *xis = NEW(double, xi_count);
-    entropy_results results = {.size = sizeof results, .state_marginals = {gammas, gamma_count}, .arc_marginals = {xis, xi_count}};
+    entropy_results results = {
+        .size = sizeof results, .state_marginals = {gammas, gamma_count}, .arc_marginals = {xis, xi_count}};
     CHECK(entropy_lattice_run(raw, 1, &results, &error));
     for (size_t k = 0; k < gamma_count; k++) gammas[k] = log(gammas[k]);
     for (size_t k = 0; k < xi_count; k++) xis[k] = log(xis[k]);
-    return (entropy_lattice){.size = sizeof *raw, .length = raw->length, .state_count = raw->state_count,
-                             .gammas = {gammas, gamma_count}, .xis = {xis, xi_count}};
+    return (entropy_lattice){.size = sizeof *raw,
+                             .length = raw->length,
+                             .state_count = raw->state_count,
+                             .gammas = {gammas, gamma_count},
+                             .xis = {xis, xi_count}};
 }
 
 int main(int argc, char **argv) {
@@ -34,8 +38,9 @@ int main(int argc, char **argv) {
         posteriors[k] = posteriors_of(&raw);
         plain[k].size = sizeof *plain;
     }
-    entropy_results by_arc = {.size = sizeof by_arc, .arc_gradient = {NEW(double, length * arcs), length * arcs}};
-    entropy_results by_state = {.size = sizeof by_state, .state_gradient = {NEW(double, length * states), length * states},
+    entropy_results by_arc = {.size = sizeof by_arc, .arc_gradient = {NEW(double, length *arcs), length * arcs}};
+    entropy_results by_state = {.size = sizeof by_state,
+                                .state_gradient = {NEW(double, length *states), length * states},
                                 .transition_gradient = {NEW(double, arcs), arcs}};
 #define EACH(lattices, results) \
     for (size_t k = 0; k < count; k++) CHECK(entropy_lattice_run(lattices + k, 1, results, &error))
@@ -45,7 +50,8 @@ int main(int argc, char **argv) {
     TIME("emissions_gradient", tokens, EACH(factored, &by_state));
     for (uint32_t threads = 1; threads <= 2; threads++) {
         seqlattice_run_options run = on_threads(threads);
-        TIME(threads == 1 ? "batch_1" : "batch_2", tokens, CHECK(entropy_lattice_run_batch(posteriors, count, 1, &run, plain, &error)));
+        TIME(threads == 1 ? "batch_1" : "batch_2", tokens,
+             CHECK(entropy_lattice_run_batch(posteriors, count, 1, &run, plain, &error)));
     }
     return 0;
 }

@@ -18,15 +18,15 @@ static seqlattice_error *error;
 #define NEW(type, count) ((type *)allocate((count) * sizeof(type)))
 
 // Prints the best time of a statement over a second of runs, in nanoseconds per item.
-#define TIME(name, items, ...)                                              \
-    do {                                                                    \
-        double best = INFINITY, deadline = now() + 1e9;                     \
-        for (int runs = 0; runs < 3 || now() < deadline; runs++) {          \
-            double start = now();                                           \
-            __VA_ARGS__;                                                    \
-            best = fmin(best, now() - start);                               \
-        }                                                                   \
-        printf("%s\t%.3f\n", name, best / (double)(items));                 \
+#define TIME(name, items, ...)                                     \
+    do {                                                           \
+        double best = INFINITY, deadline = now() + 1e9;            \
+        for (int runs = 0; runs < 3 || now() < deadline; runs++) { \
+            double start = now();                                  \
+            __VA_ARGS__;                                           \
+            best = fmin(best, now() - start);                      \
+        }                                                          \
+        printf("%s\t%.3f\n", name, best / (double)(items));        \
     } while (0)
 
 static inline void *allocate(size_t bytes) {

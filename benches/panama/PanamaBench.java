@@ -18,13 +18,17 @@ import java.util.List;
 /** Times the edit model through Panama, in nanoseconds per pair, on strings that are already in native memory. */
 @SuppressWarnings("restricted")
 public final class PanamaBench {
-    private static final SymbolLookup LIBRARY = SymbolLookup.libraryLookup(Path.of(System.getProperty("library")), Arena.global());
-    private static final MemoryLayout STRING = MemoryLayout.structLayout(ADDRESS, JAVA_LONG, JAVA_INT, MemoryLayout.paddingLayout(4));
+    private static final SymbolLookup LIBRARY =
+            SymbolLookup.libraryLookup(Path.of(System.getProperty("library")), Arena.global());
+    private static final MemoryLayout STRING =
+            MemoryLayout.structLayout(ADDRESS, JAVA_LONG, JAVA_INT, MemoryLayout.paddingLayout(4));
     private static final MethodHandle NEW = bind("edit_model_new", ADDRESS, ADDRESS);
-    private static final MethodHandle CORPUS = bind("edit_corpus_new", ADDRESS, ADDRESS, ADDRESS, ADDRESS, JAVA_LONG, ADDRESS);
+    private static final MethodHandle CORPUS =
+            bind("edit_corpus_new", ADDRESS, ADDRESS, ADDRESS, ADDRESS, JAVA_LONG, ADDRESS);
     private static final MethodHandle STEP = bind("edit_model_em_step", ADDRESS, ADDRESS, ADDRESS, ADDRESS);
     private static final MethodHandle SCORE = bind("edit_model_log_prob", ADDRESS, STRING, STRING, ADDRESS);
-    private static final MethodHandle BATCH = bind("edit_model_log_prob_batch", ADDRESS, ADDRESS, ADDRESS, JAVA_LONG, ADDRESS, ADDRESS);
+    private static final MethodHandle BATCH =
+            bind("edit_model_log_prob_batch", ADDRESS, ADDRESS, ADDRESS, JAVA_LONG, ADDRESS, ADDRESS);
 
     private interface Call {
         int status() throws Throwable;
@@ -33,7 +37,8 @@ public final class PanamaBench {
     private PanamaBench() {}
 
     private static MethodHandle bind(String name, MemoryLayout... arguments) {
-        FunctionDescriptor descriptor = FunctionDescriptor.of(JAVA_INT, arguments).appendArgumentLayouts(ADDRESS);
+        FunctionDescriptor descriptor =
+                FunctionDescriptor.of(JAVA_INT, arguments).appendArgumentLayouts(ADDRESS);
         return Linker.nativeLinker().downcallHandle(LIBRARY.find(name).orElseThrow(), descriptor);
     }
 
@@ -55,7 +60,9 @@ public final class PanamaBench {
 
     private static void time(String name, long pairs, Call call) throws Throwable {
         long best = Long.MAX_VALUE;
-        for (long start = System.nanoTime(), deadline = start + 1_000_000_000L; start < deadline; start = System.nanoTime()) {
+        for (long start = System.nanoTime(), deadline = start + 1_000_000_000L;
+                start < deadline;
+                start = System.nanoTime()) {
             check(call.status());
             best = Math.min(best, System.nanoTime() - start);
         }
@@ -66,7 +73,8 @@ public final class PanamaBench {
         List<String> lines = Files.readAllLines(Path.of(args[0]));
         long count = lines.size(), size = STRING.byteSize();
         MemorySegment inputs = column(lines, 0), outputs = column(lines, 1);
-        MemorySegment handle = Arena.global().allocate(ADDRESS), scores = Arena.global().allocate(JAVA_DOUBLE, count);
+        MemorySegment handle = Arena.global().allocate(ADDRESS),
+                scores = Arena.global().allocate(JAVA_DOUBLE, count);
         check((int) NEW.invokeExact(NULL, handle, NULL));
         MemorySegment model = handle.get(ADDRESS, 0);
         check((int) CORPUS.invokeExact(model, inputs, outputs, NULL, count, handle, NULL));
@@ -75,7 +83,8 @@ public final class PanamaBench {
         time("single", count, () -> {
             int status = 0;
             for (long k = 0; k < count; k++) {
-                status |= (int) SCORE.invokeExact(model, inputs.asSlice(k * size, size), outputs.asSlice(k * size, size), scores, NULL);
+                status |= (int) SCORE.invokeExact(
+                        model, inputs.asSlice(k * size, size), outputs.asSlice(k * size, size), scores, NULL);
             }
             return status;
         });

@@ -9,11 +9,14 @@ static const char *const tags[TAGS] = {"NOUN", "VERB", "PREP", "DET"};
 
 // How well each tag suits each word, and each tag the one before it. -INFINITY forbids.
 static const double emissions[WORDS][TAGS] = {
-    {3.0, 1.0, -INFINITY, -INFINITY}, {2.0, 2.0, -INFINITY, -INFINITY}, {-1.0, 2.0, 2.2, -INFINITY},
+    {3.0, 1.0, -INFINITY, -INFINITY},  {2.0, 2.0, -INFINITY, -INFINITY}, {-1.0, 2.0, 2.2, -INFINITY},
     {-3.0, -INFINITY, -INFINITY, 4.0}, {4.0, 0.0, -INFINITY, -INFINITY},
 };
 static const double transitions[TAGS][TAGS] = {
-    {0.3, 1.0, 0.2, -1.0}, {0.4, -2.0, 0.8, 1.0}, {0.5, -2.0, -2.0, 1.0}, {2.0, -2.0, -INFINITY, -INFINITY},
+    {0.3, 1.0, 0.2, -1.0},
+    {0.4, -2.0, 0.8, 1.0},
+    {0.5, -2.0, -2.0, 1.0},
+    {2.0, -2.0, -INFINITY, -INFINITY},
 };
 
 int main(void) {

@@ -49,7 +49,7 @@ Handle<edit_corpus> corpus_of(const edit_model *model, const Pairs &pairs) {
     return make<edit_corpus>(edit_corpus_new, model, inputs.data(), outputs.data(), nullptr, pairs.size());
 }
 
-}  // namespace
+} // namespace
 
 int main() try {
     const auto model = make<edit_model>(edit_model_new, nullptr);

@@ -13,7 +13,8 @@ public final class JniExample {
     public static void main(String[] args) {
         Sequences british = Sequences.of("organise", "realise", "analyse", "colour", "flavour", "honour");
         Sequences american = Sequences.of("organize", "realize", "analyze", "color", "flavor", "honor");
-        try (EditModel model = EditModel.create(); EditCorpus corpus = model.corpus(british, american)) {
+        try (EditModel model = EditModel.create();
+                EditCorpus corpus = model.corpus(british, american)) {
             EditTrainReport report = model.train(corpus);
             System.out.println("training: " + report);
             for (String output : new String[] {"finalize", "finalice"}) {
@@ -23,7 +24,8 @@ public final class JniExample {
 
         double[][] emissions = {{3, 0}, {1, 1}, {0, 2}};
         double[][] transitions = {{0.5, 0}, {0, 0.5}};
-        EntropyResult result = EntropyLattice.ofEmissions(emissions, transitions).run(EntropyOutput.POSITION_ENTROPIES);
+        EntropyResult result =
+                EntropyLattice.ofEmissions(emissions, transitions).run(EntropyOutput.POSITION_ENTROPIES);
         System.out.println("entropy of the path = " + result.entropy());
         System.out.println("entropy of its middle label = " + result.positionEntropies()[1]);
     }

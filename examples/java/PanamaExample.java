@@ -23,11 +23,19 @@ import java.util.List;
 public final class PanamaExample {
     // These follow seqlattice.h. Fields that this program leaves at zero are padding here.
     private static final StructLayout STRING = MemoryLayout.structLayout(
-            ADDRESS.withName("data"), JAVA_LONG.withName("length"), JAVA_INT.withName("form"), MemoryLayout.paddingLayout(4));
+            ADDRESS.withName("data"),
+            JAVA_LONG.withName("length"),
+            JAVA_INT.withName("form"),
+            MemoryLayout.paddingLayout(4));
     private static final StructLayout LATTICE = MemoryLayout.structLayout(
-            JAVA_LONG.withName("size"), JAVA_LONG.withName("length"), JAVA_LONG.withName("state_count"),
+            JAVA_LONG.withName("size"),
+            JAVA_LONG.withName("length"),
+            JAVA_LONG.withName("state_count"),
             MemoryLayout.paddingLayout(16),
-            ADDRESS.withName("gammas"), JAVA_LONG.withName("gamma_count"), ADDRESS.withName("xis"), JAVA_LONG.withName("xi_count"),
+            ADDRESS.withName("gammas"),
+            JAVA_LONG.withName("gamma_count"),
+            ADDRESS.withName("xis"),
+            JAVA_LONG.withName("xi_count"),
             MemoryLayout.paddingLayout(5 * 16));
     private static final StructLayout RESULTS = MemoryLayout.structLayout(
             JAVA_LONG.withName("size"), JAVA_DOUBLE.withName("entropy"), MemoryLayout.paddingLayout(14 * 16));
@@ -61,7 +69,8 @@ public final class PanamaExample {
                 .toArray(MemoryLayout[]::new);
         if ((int) function(name, FunctionDescriptor.of(JAVA_INT, layouts)).invokeWithArguments(all) != 0) {
             MemorySegment handle = error.get(ADDRESS, 0);
-            var text = (MemorySegment) function("seqlattice_error_message", FunctionDescriptor.of(ADDRESS, ADDRESS)).invokeExact(handle);
+            var text = (MemorySegment) function("seqlattice_error_message", FunctionDescriptor.of(ADDRESS, ADDRESS))
+                    .invokeExact(handle);
             String message = text.reinterpret(Long.MAX_VALUE).getString(0);
             free("seqlattice_error_free", handle);
             throw new IllegalArgumentException(message);
@@ -83,10 +92,13 @@ public final class PanamaExample {
     }
 
     private void trainEditModel() throws Throwable {
-        MemorySegment model = arena.allocate(ADDRESS), corpus = arena.allocate(ADDRESS), value = arena.allocate(JAVA_DOUBLE);
+        MemorySegment model = arena.allocate(ADDRESS),
+                corpus = arena.allocate(ADDRESS),
+                value = arena.allocate(JAVA_DOUBLE);
         try {
             call("edit_model_new", NULL, model);
-            MemorySegment inputs = strings("müller", "köhler", "jäger"), outputs = strings("mueller", "koehler", "jaeger");
+            MemorySegment inputs = strings("müller", "köhler", "jäger"),
+                    outputs = strings("mueller", "koehler", "jaeger");
             call("edit_corpus_new", model.get(ADDRESS, 0), inputs, outputs, NULL, 3L, corpus);
             for (int step = 1; step <= 3; step++) {
                 call("edit_model_em_step", model.get(ADDRESS, 0), corpus.get(ADDRESS, 0), NULL, value);
@@ -121,7 +133,8 @@ public final class PanamaExample {
         try (Arena arena = Arena.ofConfined()) {
             PanamaExample example = new PanamaExample(arena, Path.of(args[0]));
             example.trainEditModel();
-            System.out.println("entropy of four equally likely paths = " + example.entropy(Math.log(0.5), Math.log(0.25)));
+            System.out.println(
+                    "entropy of four equally likely paths = " + example.entropy(Math.log(0.5), Math.log(0.25)));
             try {
                 example.entropy(Math.log(0.5), Double.NaN);
             } catch (IllegalArgumentException e) {

@@ -62,7 +62,12 @@ fn throw(mut env: EnvUnowned, error: &Error) {
         Error::Internal(_) => jni_str!("java/lang/InternalError"),
     };
     let _ = env.with_env(|env| {
-        if env.exception_check() { Ok(()) } else { env.throw_new(class, JNIString::from(error.to_string())) }
+        if env.exception_check() {
+            return Ok(());
+        }
+        // By name, `throw_new` would ask the thread's context loader first, which may hold another copy of the class.
+        let class = env.find_class(class)?;
+        env.throw_new(class, JNIString::from(error.to_string()))
     });
 }
 

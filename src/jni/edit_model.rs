@@ -16,14 +16,32 @@ use crate::memory;
 const KINDS: [EditModelKind; 2] = [EditModelKind::Backoff, EditModelKind::Baseline];
 
 natives! { EditModelBuilder:
-    fn nativeOfText(env, kind: jint, smoothing: jdouble, normalize: jboolean, fold_case: jboolean, characters: JCharArray<'local>) -> Handle {
+    fn nativeOfText(
+        env,
+        kind: jint,
+        smoothing: jdouble,
+        normalize: jboolean,
+        fold_case: jboolean,
+        characters: JCharArray<'local>,
+    ) -> Handle {
         let characters = &read_text(env, &characters, "characters")?;
         let alphabet = AlphabetOptions::Text { form: TextForm { normalize, fold_case }, characters };
         EditModel::new(&EditModelOptions { kind: KINDS[kind as usize], alphabet, smoothing }).map(Handle::new)
     }
 
-    fn nativeOfSymbols(_env, kind: jint, smoothing: jdouble, input_size: jint, output_size: jint, grows: jboolean) -> Handle {
-        let alphabet = AlphabetOptions::Symbols { input_size: input_size.cast_unsigned(), output_size: output_size.cast_unsigned(), grows };
+    fn nativeOfSymbols(
+        _env,
+        kind: jint,
+        smoothing: jdouble,
+        input_size: jint,
+        output_size: jint,
+        grows: jboolean,
+    ) -> Handle {
+        let alphabet = AlphabetOptions::Symbols {
+            input_size: input_size.cast_unsigned(),
+            output_size: output_size.cast_unsigned(),
+            grows,
+        };
         EditModel::new(&EditModelOptions { kind: KINDS[kind as usize], alphabet, smoothing }).map(Handle::new)
     }
 }
@@ -36,21 +54,49 @@ natives! { EditModel:
     fn nativeInfo(env, model: Handle) -> JDoubleArray<'local> {
         let info = model.get::<EditModel>()?.info();
         let form = if let Encoding::Text(form) = info.encoding { Some(form) } else { None };
-        let flags = [form.is_some(), info.grows, form.is_some_and(|form| form.normalize), form.is_some_and(|form| form.fold_case)];
-        new(env, &[&[info.input_size.into(), info.output_size.into(), info.smoothing][..], &flags.map(f64::from)].concat())
+        let flags = [
+            form.is_some(),
+            info.grows,
+            form.is_some_and(|form| form.normalize),
+            form.is_some_and(|form| form.fold_case),
+        ];
+        new(
+            env,
+            &[&[info.input_size.into(), info.output_size.into(), info.smoothing][..], &flags.map(f64::from)].concat(),
+        )
     }
 
-    fn nativeScore(env, model: Handle, units: JObject<'local>, is_text: jboolean, input_length: jint, output_length: jint, as_log: jboolean) -> jdouble {
+    fn nativeScore(
+        env,
+        model: Handle,
+        units: JObject<'local>,
+        is_text: jboolean,
+        input_length: jint,
+        output_length: jint,
+        as_log: jboolean,
+    ) -> jdouble {
         let model = model.get::<EditModel>()?;
         with_pair(env, (&units, is_text), (input_length, output_length), |input, output| {
             if as_log { model.log_prob(input, output) } else { model.prob(input, output) }
         })
     }
 
-    fn nativeScoreAll(env, model: Handle, inputs: JObject<'local>, outputs: JObject<'local>, as_matrix: jboolean, threads: jint, run: JObject<'local>) -> JDoubleArray<'local> {
-        let (model, inputs, outputs) = (model.get::<EditModel>()?, PackedSequences::read(env, &inputs)?, PackedSequences::read(env, &outputs)?);
+    fn nativeScoreAll(
+        env,
+        model: Handle,
+        inputs: JObject<'local>,
+        outputs: JObject<'local>,
+        as_matrix: jboolean,
+        threads: jint,
+        run: JObject<'local>,
+    ) -> JDoubleArray<'local> {
+        let (model, inputs, outputs) =
+            (model.get::<EditModel>()?, PackedSequences::read(env, &inputs)?, PackedSequences::read(env, &outputs)?);
         let count = inputs.count().saturating_mul(if as_matrix { outputs.count() } else { 1 });
-        require!(i32::try_from(count).is_ok(), "{count} scores are more than a Java array can hold; score fewer inputs at a time");
+        require!(
+            i32::try_from(count).is_ok(),
+            "{count} scores are more than a Java array can hold; score fewer inputs at a time"
+        );
         let mut scores = memory::filled(count, 0.0)?;
         let score = if as_matrix { EditModel::log_prob_matrix } else { EditModel::log_prob_batch };
         execute(env, threads, &run, |execution| score(model, &inputs, &outputs, &mut scores, execution))?;

@@ -12,7 +12,13 @@ use crate::edit::{EditCorpus, EditCounts, EditModel, EditTrainOptions};
 use crate::memory;
 
 natives! { EditModel:
-    fn nativeCorpus(env, model: Handle, inputs: JObject<'local>, outputs: JObject<'local>, weights: JDoubleArray<'local>) -> Handle {
+    fn nativeCorpus(
+        env,
+        model: Handle,
+        inputs: JObject<'local>,
+        outputs: JObject<'local>,
+        weights: JDoubleArray<'local>,
+    ) -> Handle {
         let (inputs, outputs) = (PackedSequences::read(env, &inputs)?, PackedSequences::read(env, &outputs)?);
         EditCorpus::new(model.get()?, &inputs, &outputs, read_optional(env, &weights)?.as_deref()).map(Handle::new)
     }
@@ -26,18 +32,30 @@ natives! { EditModel:
     }
 
     fn nativeExpectedCounts(env, model: Handle, corpus: Handle, threads: jint, run: JObject<'local>) -> Handle {
-        execute(env, threads, &run, |execution| model.get::<EditModel>()?.expected_counts(corpus.get()?, execution)).map(Handle::new)
+        execute(env, threads, &run, |execution| model.get::<EditModel>()?.expected_counts(corpus.get()?, execution))
+            .map(Handle::new)
     }
 
     fn nativeApply(_env, model: Handle, counts: Handle) -> () {
         model.get::<EditModel>()?.apply_counts(counts.get()?)
     }
 
-    fn nativeTrain(env, model: Handle, corpus: Handle, dev: Handle, tolerance: jdouble, max_iterations: jint, patience: jint, threads: jint, run: JObject<'local>) -> JDoubleArray<'local> {
+    fn nativeTrain(
+        env,
+        model: Handle,
+        corpus: Handle,
+        dev: Handle,
+        tolerance: jdouble,
+        max_iterations: jint,
+        patience: jint,
+        threads: jint,
+        run: JObject<'local>,
+    ) -> JDoubleArray<'local> {
         let options = EditTrainOptions { tolerance, max_iterations: max_iterations as u32, patience: patience as u32 };
         let (model, corpus, dev) = (model.get::<EditModel>()?, corpus.get()?, dev.get_optional()?);
         let report = execute(env, threads, &run, |execution| model.train(corpus, dev, &options, execution))?;
-        let [stop_reason, iterations, kept] = [report.stop_reason as u32, report.iterations, report.kept_iteration].map(f64::from);
+        let [stop_reason, iterations, kept] =
+            [report.stop_reason as u32, report.iterations, report.kept_iteration].map(f64::from);
         new(env, &[stop_reason, iterations, kept, report.log_likelihood, report.dev_log_likelihood.unwrap_or(f64::NAN)])
     }
 }

@@ -115,7 +115,8 @@ natives! { EntropyLattice:
         run: JObject<'local>,
     ) -> JDoubleArray<'local> {
         let shapes = read::<u32>(env, &shapes)?;
-        let inputs = shapes.as_chunks().0.iter().enumerate().map(|(k, &shape)| Input::read(env, shape, &inputs, k * INPUTS));
+        let inputs =
+            shapes.as_chunks().0.iter().enumerate().map(|(k, &shape)| Input::read(env, shape, &inputs, k * INPUTS));
         let inputs = memory::try_collect(inputs)?;
         let mut buffers = memory::collect(inputs.iter().map(|_| Buffers::default()))?;
         for (k, buffers) in buffers.iter_mut().enumerate() {
@@ -124,12 +125,14 @@ natives! { EntropyLattice:
         }
         let chains = memory::collect(inputs.iter().map(Input::chain))?;
         let mut views = memory::collect(buffers.iter_mut().map(|buffers| buffers.outputs(!spans.is_null())))?;
-        let summaries = execute(env, threads, &run, |execution| Chain::run_batch(&chains, gradient_scale, &mut views, execution))?;
+        let summaries =
+            execute(env, threads, &run, |execution| Chain::run_batch(&chains, gradient_scale, &mut views, execution))?;
         for (k, buffers) in buffers.iter().enumerate() {
             copy_back(env, &outputs, k * OUTPUTS, &buffers.tables)?;
             copy_back(env, &outputs, k * OUTPUTS + TABLES, &buffers.paths)?;
         }
-        let numbers = summaries.iter().map(|summary| [summary.entropy, summary.log_z, summary.best_log_prob.unwrap_or(f64::NAN)]);
+        let numbers =
+            summaries.iter().map(|summary| [summary.entropy, summary.log_z, summary.best_log_prob.unwrap_or(f64::NAN)]);
         let numbers = new(env, memory::collect(numbers)?.as_flattened())?;
         if !spans.is_null() {
             let handles = summaries.into_iter().map(|summary| summary.spans.map_or(0, |spans| Handle::new(spans).0));

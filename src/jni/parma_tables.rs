@@ -17,11 +17,18 @@ const LEADING_ROWS: usize = 5;
 natives! { ParmaTables:
     fn nativeExport(env, model: Handle) -> JObjectArray<'local> {
         let tables = ParmaTables::of(&model.get::<EditModel>()?.snapshot())?;
-        let leading: [&[f64]; LEADING_ROWS] =
-            [&[tables.smoothing], tables.transitions.as_flattened(), tables.edits.as_flattened(), &tables.insertions, &tables.backoff];
+        let leading: [&[f64]; LEADING_ROWS] = [
+            &[tables.smoothing],
+            tables.transitions.as_flattened(),
+            tables.edits.as_flattened(),
+            &tables.insertions,
+            &tables.backoff,
+        ];
         let outputs = tables.substitutions.nrows();
         let rows = env.new_object_array((LEADING_ROWS + outputs) as i32, jni_str!("[D"), JObject::null())?;
-        for (index, values) in leading.into_iter().chain((0..outputs).map(|y| memory::row(&tables.substitutions, y))).enumerate() {
+        for (index, values) in
+            leading.into_iter().chain((0..outputs).map(|y| memory::row(&tables.substitutions, y))).enumerate()
+        {
             let row = new(env, values)?;
             rows.set_element(env, index, &row)?;
             env.delete_local_ref(row);
@@ -31,8 +38,10 @@ natives! { ParmaTables:
 
     fn nativeImport(env, rows: JObjectArray<'local>, characters: JCharArray<'local>) -> Handle {
         let mut leading = |index| with_item::<f64, _>(env, &rows, index, read::<f64>);
-        let (smoothing, transitions, edits, insertions, backoff) = (leading(0)?, leading(1)?, leading(2)?, leading(3)?, leading(4)?);
-        let transitions = transitions.as_chunks().0.try_into().map_err(|_| invalid!("there must be four transitions"))?;
+        let (smoothing, transitions, edits, insertions, backoff) =
+            (leading(0)?, leading(1)?, leading(2)?, leading(3)?, leading(4)?);
+        let transitions =
+            transitions.as_chunks().0.try_into().map_err(|_| invalid!("there must be four transitions"))?;
         let edits = memory::copied(edits.as_chunks().0)?;
         let mut substitutions = memory::zeros(rows.len(env)? - LEADING_ROWS, edits.len().saturating_sub(1))?;
         for y in 0..substitutions.nrows() {

@@ -20,8 +20,9 @@ static inline void check(int holds, const char *what, int line) {
 #define CLOSE(found, expected, tolerance) CHECK(fabs((found) - (expected)) <= (tolerance))
 // These two take a call that passes &error.
 #define OK(call) CHECK((call) == SEQLATTICE_OK && error == NULL)
-#define FAILS(call, status, words) \
-    (CHECK((call) == (status) && strstr(seqlattice_error_message(error), words)), seqlattice_error_free(error), (void)(error = NULL))
+#define FAILS(call, status, words)                                                                              \
+    (CHECK((call) == (status) && strstr(seqlattice_error_message(error), words)), seqlattice_error_free(error), \
+     (void)(error = NULL))
 #define REFUSED(call, words) FAILS(call, SEQLATTICE_INVALID_ARGUMENT, words)
 
 #endif

@@ -104,7 +104,8 @@ static void text_models_and_counts_survive_files_and_bytes(void) {
     OK(edit_model_save(model, "model", &error));
     OK(edit_model_load("model", &from_file, &error));
     OK(edit_model_to_bytes(model, &bytes, &error));
-    FAILS(edit_model_from_bytes(seqlattice_bytes_data(bytes), 40, &from_bytes, &error), SEQLATTICE_BAD_FORMAT, "truncated");
+    FAILS(edit_model_from_bytes(seqlattice_bytes_data(bytes), 40, &from_bytes, &error), SEQLATTICE_BAD_FORMAT,
+          "truncated");
     CHECK(from_bytes == NULL);
     OK(edit_model_from_bytes(seqlattice_bytes_data(bytes), seqlattice_bytes_length(bytes), &from_bytes, &error));
     CHECK(score(from_file, seqlattice_text("ZOE\xCC\x88"), output) == score(model, input, output));
@@ -145,7 +146,8 @@ static void bad_arguments_are_named_and_harm_nothing(void) {
     CHECK(edit_model_log_prob(NULL, a, a, &value, NULL) == SEQLATTICE_INVALID_ARGUMENT);
     CLOSE(score(model, A, B), -6.508979, 1e-6);
     edit_model_free(model);
-    edit_model_free(NULL), edit_corpus_free(NULL), edit_counts_free(NULL), seqlattice_bytes_free(NULL), seqlattice_error_free(NULL);
+    edit_model_free(NULL), edit_corpus_free(NULL), edit_counts_free(NULL), seqlattice_bytes_free(NULL),
+        seqlattice_error_free(NULL);
 }
 
 int main(void) {

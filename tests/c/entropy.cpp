@@ -38,7 +38,8 @@ void raw_scores_give_marginals_that_give_the_same_results() {
     for (auto *table : {&gammas, &xis})
         for (double &p : *table) p = log(p);
     posteriors.gammas = values(gammas), posteriors.xis = values(xis);
-    second.initial_gradient = buffer(initial), second.final_gradient = buffer(last), second.arc_gradient = buffer(arc_gradient);
+    second.initial_gradient = buffer(initial), second.final_gradient = buffer(last),
+    second.arc_gradient = buffer(arc_gradient);
     second.forward_entropies = buffer(forward), second.backward_entropies = buffer(backward);
     second.best_states = {states.data(), 2}, second.best_arcs = {arcs.data(), 1};
     OK(entropy_lattice_run(&posteriors, -1, &second, &error));
@@ -88,7 +89,7 @@ void bad_arguments_are_named() {
     REFUSED(entropy_lattice_run(&lattice, 1, &results, &error), "forms are mixed");
 }
 
-}  // namespace
+} // namespace
 
 int main() {
     raw_scores_give_marginals_that_give_the_same_results();

@@ -16,7 +16,8 @@ final class Arguments {
 
     static int arrayLength(long length, String name) {
         if (length > LONGEST_ARRAY) {
-            throw new IllegalArgumentException(name + " would need " + length + " items, more than a Java array can hold");
+            throw new IllegalArgumentException(
+                    name + " would need " + length + " items, more than a Java array can hold");
         }
         return (int) length;
     }

@@ -132,7 +132,8 @@ public final class EditModel extends SavedHandle implements Serializable {
 
     /** The sum of each pair's weight times its log-probability. */
     public double logLikelihood(EditCorpus corpus, RunOptions run) {
-        try (Lease model = lease(); Lease pairs = corpus.lease()) {
+        try (Lease model = lease();
+                Lease pairs = corpus.lease()) {
             return nativeLogLikelihood(model.address, pairs.address, run.threads, run.monitor());
         }
     }
@@ -147,7 +148,8 @@ public final class EditModel extends SavedHandle implements Serializable {
      * alone, so pass all of the data each time. A corpus of total weight 0 leaves the model as it is.
      */
     public double emStep(EditCorpus corpus, RunOptions run) {
-        try (Lease model = lease(); Lease pairs = corpus.lease()) {
+        try (Lease model = lease();
+                Lease pairs = corpus.lease()) {
             return nativeEmStep(model.address, pairs.address, run.threads, run.monitor());
         }
     }
@@ -162,9 +164,18 @@ public final class EditModel extends SavedHandle implements Serializable {
      * the step that scores it best. The model changes once, at the end.
      */
     public EditTrainReport train(EditCorpus corpus, EditCorpus dev, EditTrainOptions options, RunOptions run) {
-        try (Lease model = lease(); Lease pairs = corpus.lease(); Lease held = dev == null ? null : dev.lease()) {
-            return new EditTrainReport(nativeTrain(model.address, pairs.address, held == null ? 0 : held.address,
-                    options.tolerance, options.maxIterations, options.patience, run.threads, run.monitor()));
+        try (Lease model = lease();
+                Lease pairs = corpus.lease();
+                Lease held = dev == null ? null : dev.lease()) {
+            return new EditTrainReport(nativeTrain(
+                    model.address,
+                    pairs.address,
+                    held == null ? 0 : held.address,
+                    options.tolerance,
+                    options.maxIterations,
+                    options.patience,
+                    run.threads,
+                    run.monitor()));
         }
     }
 
@@ -175,14 +186,16 @@ public final class EditModel extends SavedHandle implements Serializable {
 
     /** The E-step. The model is not changed. */
     public EditCounts expectedCounts(EditCorpus corpus, RunOptions run) {
-        try (Lease model = lease(); Lease pairs = corpus.lease()) {
+        try (Lease model = lease();
+                Lease pairs = corpus.lease()) {
             return new EditCounts(nativeExpectedCounts(model.address, pairs.address, run.threads, run.monitor()));
         }
     }
 
     /** The M-step. Counts of total weight 0 leave the model as it is. */
     public void applyCounts(EditCounts counts) {
-        try (Lease model = lease(); Lease held = counts.lease()) {
+        try (Lease model = lease();
+                Lease held = counts.lease()) {
             nativeApply(model.address, held.address);
         }
     }
@@ -255,7 +268,14 @@ public final class EditModel extends SavedHandle implements Serializable {
     private static native double nativeEmStep(long model, long corpus, int threads, RunOptions run);
 
     private static native double[] nativeTrain(
-            long model, long corpus, long dev, double tolerance, int maxIterations, int patience, int threads, RunOptions run);
+            long model,
+            long corpus,
+            long dev,
+            double tolerance,
+            int maxIterations,
+            int patience,
+            int threads,
+            RunOptions run);
 
     private static native long nativeExpectedCounts(long model, long corpus, int threads, RunOptions run);
 

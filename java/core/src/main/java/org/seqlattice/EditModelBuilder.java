@@ -75,7 +75,9 @@ public final class EditModelBuilder {
                         : nativeOfText(kind.ordinal(), smoothing, normalize, foldCase, characters.toCharArray()));
     }
 
-    private static native long nativeOfText(int kind, double smoothing, boolean normalize, boolean foldCase, char[] characters);
+    private static native long nativeOfText(
+            int kind, double smoothing, boolean normalize, boolean foldCase, char[] characters);
 
-    private static native long nativeOfSymbols(int kind, double smoothing, int inputSize, int outputSize, boolean grows);
+    private static native long nativeOfSymbols(
+            int kind, double smoothing, int inputSize, int outputSize, boolean grows);
 }

@@ -15,7 +15,11 @@ import java.util.Objects;
  * <p>Flat tables are row-major. They are not copied: each run reads them as they are then.
  */
 public final class EntropyLattice {
-    private enum Form { POSTERIORS, ARC_SCORES, EMISSIONS }
+    private enum Form {
+        POSTERIORS,
+        ARC_SCORES,
+        EMISSIONS
+    }
 
     /** The places in {@link #arrays} after the two tables of scores. */
     private static final int INITIAL = 2, FINAL = 3, ARCS = 4, ARRAYS = 5;
@@ -41,7 +45,12 @@ public final class EntropyLattice {
      * @param xis steps by arcs; an extra last row is ignored
      */
     public static EntropyLattice ofPosteriors(int length, int states, double[] gammas, double[] xis) {
-        return new EntropyLattice(Form.POSTERIORS, length, states, Objects.requireNonNull(gammas, "gammas"), Objects.requireNonNull(xis, "xis"));
+        return new EntropyLattice(
+                Form.POSTERIORS,
+                length,
+                states,
+                Objects.requireNonNull(gammas, "gammas"),
+                Objects.requireNonNull(xis, "xis"));
     }
 
     /** From a copy of what MALLET's {@code SumLattice.getGammas()} and {@code getXis()} return. */
@@ -52,7 +61,8 @@ public final class EntropyLattice {
         double[] flatXis = new double[Arguments.arrayLength((long) length * states * states, "xis")];
         for (int step = 0; step < length; step++) {
             if (xis[step].length != states) {
-                throw new IllegalArgumentException("xis[" + step + "] has " + xis[step].length + " rows, not " + states);
+                throw new IllegalArgumentException(
+                        "xis[" + step + "] has " + xis[step].length + " rows, not " + states);
             }
             copyRows(xis[step], states, flatXis, step * states * states, "xis");
         }
@@ -65,7 +75,8 @@ public final class EntropyLattice {
      * @param arcScores steps by arcs
      */
     public static EntropyLattice ofArcScores(int length, int states, double[] arcScores) {
-        return new EntropyLattice(Form.ARC_SCORES, length, states, Objects.requireNonNull(arcScores, "arcScores"), null);
+        return new EntropyLattice(
+                Form.ARC_SCORES, length, states, Objects.requireNonNull(arcScores, "arcScores"), null);
     }
 
     /**
@@ -75,14 +86,22 @@ public final class EntropyLattice {
      * @param transitions by arc, the same at every step
      */
     public static EntropyLattice ofEmissions(int length, int states, double[] emissions, double[] transitions) {
-        return new EntropyLattice(Form.EMISSIONS, length, states,
-                Objects.requireNonNull(emissions, "emissions"), Objects.requireNonNull(transitions, "transitions"));
+        return new EntropyLattice(
+                Form.EMISSIONS,
+                length,
+                states,
+                Objects.requireNonNull(emissions, "emissions"),
+                Objects.requireNonNull(transitions, "transitions"));
     }
 
     /** From a copy of {@code emissions[position][state]} and {@code transitions[source][target]}. */
     public static EntropyLattice ofEmissions(double[][] emissions, double[][] transitions) {
         int states = transitions.length;
-        return ofEmissions(emissions.length, states, flatten(emissions, states, "emissions"), flatten(transitions, states, "transitions"));
+        return ofEmissions(
+                emissions.length,
+                states,
+                flatten(emissions, states, "emissions"),
+                flatten(transitions, states, "transitions"));
     }
 
     /** This lattice with a score for each state at the first position, and at the last. Null means all 0. */
@@ -99,7 +118,8 @@ public final class EntropyLattice {
     /** This lattice with arc k going from {@code sources[k]} to {@code targets[k]}. Arcs may be sparse or parallel. */
     public EntropyLattice withArcs(int[] sources, int[] targets) {
         if (sources.length != targets.length) {
-            throw new IllegalArgumentException("there are " + sources.length + " sources but " + targets.length + " targets");
+            throw new IllegalArgumentException(
+                    "there are " + sources.length + " sources but " + targets.length + " targets");
         }
         int[] ends = new int[Arguments.arrayLength(2L * sources.length, "the arcs")];
         Arrays.setAll(ends, k -> (k % 2 == 0 ? sources : targets)[k / 2]);
@@ -125,11 +145,13 @@ public final class EntropyLattice {
      * @throws NoPathException if no path is possible
      */
     public EntropyResult run(double gradientScale, EntropyOutput... outputs) {
-        return runAll(Collections.singletonList(this), gradientScale, RunOptions.UNWATCHED, outputs).get(0);
+        return runAll(Collections.singletonList(this), gradientScale, RunOptions.UNWATCHED, outputs)
+                .get(0);
     }
 
     /** Runs each of {@code lattices}, which may differ in every way, on threads. */
-    public static List<EntropyResult> runAll(List<EntropyLattice> lattices, double gradientScale, RunOptions run, EntropyOutput... outputs) {
+    public static List<EntropyResult> runAll(
+            List<EntropyLattice> lattices, double gradientScale, RunOptions run, EntropyOutput... outputs) {
         int wanted = 0;
         for (EntropyOutput output : outputs) {
             wanted |= 1 << output.ordinal();
@@ -144,7 +166,8 @@ public final class EntropyLattice {
             System.arraycopy(lattice.arrays, 0, inputs, k * ARRAYS, ARRAYS);
             for (EntropyOutput output : outputs) {
                 if (output != EntropyOutput.SPANS) {
-                    tables[k * TABLES + output.ordinal()] = output.allocate(lattice.positions(), lattice.states, lattice.arcCount());
+                    tables[k * TABLES + output.ordinal()] =
+                            output.allocate(lattice.positions(), lattice.states, lattice.arcCount());
                 }
             }
         }
@@ -155,13 +178,16 @@ public final class EntropyLattice {
         for (int k = 0; k < batch.length; k++) {
             Object[] own = Arrays.copyOfRange(tables, k * TABLES, (k + 1) * TABLES + 1);
             own[TABLES] = spans == null ? null : new SpanEntropies(spans[k]);
-            results[k] = new EntropyResult(numbers[NUMBERS * k], numbers[NUMBERS * k + 1], numbers[NUMBERS * k + 2], own);
+            results[k] =
+                    new EntropyResult(numbers[NUMBERS * k], numbers[NUMBERS * k + 1], numbers[NUMBERS * k + 2], own);
         }
         return Arrays.asList(results);
     }
 
     private int arcCount() {
-        return arrays[ARCS] == null ? Arguments.arrayLength((long) states * states, "the arcs") : ((int[]) arrays[ARCS]).length / 2;
+        return arrays[ARCS] == null
+                ? Arguments.arrayLength((long) states * states, "the arcs")
+                : ((int[]) arrays[ARCS]).length / 2;
     }
 
     private static double[] flatten(double[][] rows, int width, String name) {
@@ -173,12 +199,20 @@ public final class EntropyLattice {
     private static void copyRows(double[][] rows, int width, double[] flat, int start, String name) {
         for (int row = 0; row < rows.length; row++) {
             if (rows[row].length != width) {
-                throw new IllegalArgumentException("a row of " + name + " has " + rows[row].length + " values, not " + width);
+                throw new IllegalArgumentException(
+                        "a row of " + name + " has " + rows[row].length + " values, not " + width);
             }
             System.arraycopy(rows[row], 0, flat, start + row * width, width);
         }
     }
 
     private static native double[] nativeRun(
-            int[] shapes, Object[] inputs, double gradientScale, int wanted, Object[] tables, long[] spans, int threads, RunOptions run);
+            int[] shapes,
+            Object[] inputs,
+            double gradientScale,
+            int wanted,
+            Object[] tables,
+            long[] spans,
+            int threads,
+            RunOptions run);
 }

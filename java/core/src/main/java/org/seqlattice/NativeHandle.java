@@ -77,7 +77,9 @@ public abstract class NativeHandle implements AutoCloseable {
     /** What must outlive the handle in order to free it. */
     static final class Resource extends PhantomReference<NativeHandle> {
         /** Users are counted on several cache lines, or threads that score short pairs would queue for one. */
-        private static final int STRIPES = Integer.highestOneBit(Math.min(Runtime.getRuntime().availableProcessors(), 16));
+        private static final int STRIPES =
+                Integer.highestOneBit(Math.min(Runtime.getRuntime().availableProcessors(), 16));
+
         private static final int INTS_PER_LINE = 16;
 
         final long address;

@@ -58,7 +58,9 @@ public final class NativeLibrary {
         if (named.isEmpty()) {
             loadBundled();
         } else {
-            link(new File(named), "Check -D" + LIBRARY_PROPERTY + ", or unset it; only one class loader can load a file");
+            link(
+                    new File(named),
+                    "Check -D" + LIBRARY_PROPERTY + ", or unset it; only one class loader can load a file");
         }
         String found;
         try {
@@ -67,7 +69,10 @@ public final class NativeLibrary {
             throw failure(named + " has no JNI entry points; " + BUILD_YOUR_OWN, e);
         }
         if (!found.equals(version())) {
-            throw failure("the native library is version " + found + ", but the jar is " + version() + "; use a matching pair", null);
+            throw failure(
+                    "the native library is version " + found + ", but the jar is " + version()
+                            + "; use a matching pair",
+                    null);
         }
         loaded = true;
     }
@@ -114,8 +119,12 @@ public final class NativeLibrary {
 
     /** The name of the folder that holds this system's library, such as {@code linux-x86_64}. */
     private static String platform() {
-        String os = System.getProperty("os.name").toLowerCase(Locale.ROOT).replaceAll("^mac.*", "darwin").replaceAll(" .*", "");
-        String processor = System.getProperty("os.arch").replace("amd64", "x86_64").replace("arm64", "aarch64");
+        String os = System.getProperty("os.name")
+                .toLowerCase(Locale.ROOT)
+                .replaceAll("^mac.*", "darwin")
+                .replaceAll(" .*", "");
+        String processor =
+                System.getProperty("os.arch").replace("amd64", "x86_64").replace("arm64", "aarch64");
         return os + (os.equals("linux") && usesMusl() ? "-musl-" : "-") + processor;
     }
 

@@ -6,9 +6,11 @@ import java.util.Objects;
 final class PackedPair {
     /** A {@code char[]} if {@link #isText}, or else an {@code int[]}. */
     final Object units;
+
     final boolean isText;
     /** -1 for the null input. */
     final int inputLength;
+
     final int outputLength;
 
     PackedPair(String input, String output) {

@@ -24,7 +24,12 @@ public final class ParmaTables {
     public final double[][] substitutions;
 
     /** Wraps tables. They are checked when they become a model. */
-    public ParmaTables(double smoothing, double[] transitions, double[] edits, double[] insertions, double[] backoff,
+    public ParmaTables(
+            double smoothing,
+            double[] transitions,
+            double[] edits,
+            double[] insertions,
+            double[] backoff,
             double[][] substitutions) {
         this.smoothing = smoothing;
         this.transitions = transitions;

@@ -14,10 +14,12 @@ final class Reclaimer {
     private static final Set<NativeHandle.Resource> LIVE = ConcurrentHashMap.newKeySet();
     /** The thread ends when no handle is left, so that it does not pin a class loader. */
     private static final AtomicBoolean THREAD_RUNS = new AtomicBoolean();
+
     private static final long IDLE_MILLIS = 1000;
 
     /** What a handle is taken to hold in blocks too small for the native count. */
     private static final long SMALL_BLOCK_BYTES = 4096;
+
     private static final long SLACK_BYTES = 256L << 20;
     /** The least native memory in use since the last collection that this class asked for. */
     private static final AtomicLong LOW_WATER = new AtomicLong();

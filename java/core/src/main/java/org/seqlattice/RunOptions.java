@@ -36,7 +36,8 @@ public final class RunOptions {
         if (interruptible && Thread.currentThread().isInterrupted()) {
             throw new CancellationException("the thread was interrupted");
         }
-        return listener == null || listener.onProgress(new Progress(fraction, iteration, logLikelihood, devLogLikelihood));
+        return listener == null
+                || listener.onProgress(new Progress(fraction, iteration, logLikelihood, devLogLikelihood));
     }
 
     /** Builds {@link RunOptions}. */

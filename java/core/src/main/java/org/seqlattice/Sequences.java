@@ -10,6 +10,7 @@ import java.util.Objects;
 public final class Sequences {
     /** The native side reads these three. Either the first or the second is null. */
     private final char[] text;
+
     private final int[] symbols;
     /** Where each string ends; for the null input, the complement of that. */
     private final int[] ends;

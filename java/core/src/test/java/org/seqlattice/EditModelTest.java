@@ -33,7 +33,8 @@ class EditModelTest {
     private final EditModel symbols = EditModel.builder().symbols(2, 2).build();
     private final EditCorpus aToB = symbols.corpus(Sequences.ofSymbols(A), Sequences.ofSymbols(B));
     private final EditModel text = EditModel.create();
-    private final EditCorpus names = text.corpus(Sequences.of("müller", "josé", null), Sequences.of("mueller", "jose", "x"));
+    private final EditCorpus names =
+            text.corpus(Sequences.of("müller", "josé", null), Sequences.of("mueller", "jose", "x"));
 
     private static RunOptions listening(ProgressListener listener) {
         return RunOptions.builder().listener(listener).build();
@@ -48,7 +49,8 @@ class EditModelTest {
         assertEquals(-19.526937, symbols.logLikelihood(weighted), 1e-6);
         assertEquals(-19.526937, symbols.emStep(weighted), 1e-6);
         assertTrue(symbols.logProb(A, B) > copy.logProb(A, B));
-        assertEquals(1e-5, EditModel.builder().kind(EditModel.Kind.BASELINE).build().prob(null, ""), 1e-18);
+        assertEquals(
+                1e-5, EditModel.builder().kind(EditModel.Kind.BASELINE).build().prob(null, ""), 1e-18);
     }
 
     @Test
@@ -72,7 +74,9 @@ class EditModelTest {
         assertEquals(symbols.logProb(null, new int[] {0, 1}), symbols.logProbs(inputs, outputs)[1]);
         packed[0] = 1;
         assertEquals(UNTRAINED, symbols.logProbs(inputs, outputs)[0], 1e-6);
-        refused("outputs[1]: its end, 9", () -> symbols.logProbs(inputs, Sequences.wrapSymbols(packed, new int[] {1, 9})));
+        refused(
+                "outputs[1]: its end, 9",
+                () -> symbols.logProbs(inputs, Sequences.wrapSymbols(packed, new int[] {1, 9})));
     }
 
     @Test
@@ -86,7 +90,8 @@ class EditModelTest {
     @Test
     void textOptionsTakeEffect() {
         assertEquals(text.logProb("é", "é"), text.logProb("e\u0301", "é"));
-        EditModel model = EditModel.builder().normalize(false).foldCase(true).smoothing(2).build();
+        EditModel model =
+                EditModel.builder().normalize(false).foldCase(true).smoothing(2).build();
         assertEquals(model.logProb("é", "é"), model.logProb("É", "é"));
         assertNotEquals(model.logProb("é", "é"), model.logProb("e\u0301", "é"));
         EditModelInfo info = model.info();
@@ -107,17 +112,26 @@ class EditModelTest {
         assertEquals(report.iterations(), devScores.size());
         assertEquals(symbols.logProb(A, B), devScores.get(report.keptIteration() - 1));
 
-        EditTrainOptions three = EditTrainOptions.builder().maxIterations(3).tolerance(0).patience(1).build();
-        assertEquals("ITERATION_LIMIT after 3 steps, keeping step 3", text.train(names, null, three, RunOptions.DEFAULT).toString());
+        EditTrainOptions three = EditTrainOptions.builder()
+                .maxIterations(3)
+                .tolerance(0)
+                .patience(1)
+                .build();
+        assertEquals(
+                "ITERATION_LIMIT after 3 steps, keeping step 3",
+                text.train(names, null, three, RunOptions.DEFAULT).toString());
         assertEquals(StopReason.CONVERGED, text.train(names).stopReason());
-        assertEquals(StopReason.NO_DATA, text.train(text.corpus(Sequences.of(), Sequences.of())).stopReason());
+        assertEquals(
+                StopReason.NO_DATA,
+                text.train(text.corpus(Sequences.of(), Sequences.of())).stopReason());
     }
 
     @Test
     void aListenerCanCancel() {
         assertThrows(CancellationException.class, () -> symbols.emStep(aToB, listening(progress -> false)));
         assertEquals(UNTRAINED, symbols.logProb(A, B), 1e-6);
-        EditTrainReport report = symbols.train(aToB, null, EditTrainOptions.DEFAULT, listening(progress -> progress.iteration() < 1));
+        EditTrainReport report =
+                symbols.train(aToB, null, EditTrainOptions.DEFAULT, listening(progress -> progress.iteration() < 1));
         assertEquals("CANCELLED after 1 steps, keeping step 1", report.toString());
     }
 
@@ -130,7 +144,10 @@ class EditModelTest {
             }
             return true;
         });
-        assertSame(thrown, assertThrows(RuntimeException.class, () -> symbols.train(aToB, null, EditTrainOptions.DEFAULT, failing)));
+        assertSame(
+                thrown,
+                assertThrows(
+                        RuntimeException.class, () -> symbols.train(aToB, null, EditTrainOptions.DEFAULT, failing)));
         assertEquals(UNTRAINED, symbols.logProb(A, B), 1e-6);
     }
 
@@ -144,7 +161,12 @@ class EditModelTest {
             return true;
         });
         assertThrows(CancellationException.class, () -> symbols.logProbs(huge, huge, interrupting));
-        assertEquals(UNTRAINED, symbols.emStep(aToB, RunOptions.builder().interruptible(false).threads(1).build()), 1e-6);
+        assertEquals(
+                UNTRAINED,
+                symbols.emStep(
+                        aToB,
+                        RunOptions.builder().interruptible(false).threads(1).build()),
+                1e-6);
         assertTrue(Thread.interrupted());
     }
 
@@ -176,17 +198,23 @@ class EditModelTest {
         assertArrayEquals(Files.readAllBytes(fixture), Files.readAllBytes(file));
         fails(FormatException.class, "not edit counts", () -> EditCounts.load(file));
         fails(FormatException.class, "truncated", () -> EditModel.fromBytes(Arrays.copyOf(text.toBytes(), 30)));
-        assertFalse(assertThrows(IOException.class, () -> EditModel.load(folder.resolve("absent"))) instanceof FormatException);
+        assertFalse(
+                assertThrows(IOException.class, () -> EditModel.load(folder.resolve("absent")))
+                        instanceof FormatException);
     }
 
     @Test
     void badArgumentsAreNamed() {
         refused("smoothing", () -> EditModel.builder().smoothing(Double.NaN).build());
         refused("output_size", () -> EditModel.builder().symbols(2, 0).build());
-        refused("for text", () -> EditModel.builder().symbols(2, 2).foldCase(true).build());
+        refused(
+                "for text",
+                () -> EditModel.builder().symbols(2, 2).foldCase(true).build());
         refused("position 1", () -> symbols.logProb(new int[] {0, -1}, A));
         refused("reads integer symbols", () -> symbols.logProb("a", "b"));
-        refused("outputs[0]: only an input can be null", () -> text.corpus(Sequences.of("a"), Sequences.of((String) null)));
+        refused(
+                "outputs[0]: only an input can be null",
+                () -> text.corpus(Sequences.of("a"), Sequences.of((String) null)));
         refused("weights[0]", () -> text.corpus(Sequences.of("a"), Sequences.of("a"), new double[] {-1}));
         refused("1 inputs but 2 outputs", () -> text.logProbs(Sequences.of("a"), Sequences.of("a", "b")));
         refused("made for integer symbols", () -> text.emStep(aToB));

@@ -29,12 +29,16 @@ class NativeHandleTest {
         EditModel model = EditModel.create();
         EditCorpus corpus = model.corpus(Sequences.of("ab"), Sequences.of("b"));
         EditTrainReport expected = model.copy().train(corpus);
-        RunOptions closing = RunOptions.builder().listener(progress -> {
-            model.close();
-            corpus.close();
-            return true;
-        }).build();
-        assertEquals(expected.logLikelihood(), model.train(corpus, null, EditTrainOptions.DEFAULT, closing).logLikelihood());
+        RunOptions closing = RunOptions.builder()
+                .listener(progress -> {
+                    model.close();
+                    corpus.close();
+                    return true;
+                })
+                .build();
+        assertEquals(
+                expected.logLikelihood(),
+                model.train(corpus, null, EditTrainOptions.DEFAULT, closing).logLikelihood());
     }
 
     @Test

@@ -8,6 +8,7 @@ import static org.seqlattice.Assert.contains;
 
 import java.io.File;
 import java.lang.reflect.InvocationTargetException;
+import java.lang.reflect.Method;
 import java.net.URL;
 import java.net.URLClassLoader;
 import java.nio.file.Files;
@@ -21,10 +22,12 @@ import org.junit.jupiter.api.io.TempDir;
 
 /** Each test loads the classes afresh, in a child loader that alone can see them. */
 class NativeLibraryTest {
-    private static final URL CLASSES = NativeLibrary.class.getProtectionDomain().getCodeSource().getLocation();
+    private static final URL CLASSES =
+            NativeLibrary.class.getProtectionDomain().getCodeSource().getLocation();
 
     private final Properties saved = (Properties) System.getProperties().clone();
     private final ClassLoader child = new URLClassLoader(new URL[] {CLASSES}, null);
+
     @TempDir
     Path folder;
 
@@ -36,7 +39,8 @@ class NativeLibraryTest {
     private static double score(ClassLoader loader, String output) throws Throwable {
         Class<?> type = loader.loadClass(EditModel.class.getName());
         try (AutoCloseable model = (AutoCloseable) type.getMethod("create").invoke(null)) {
-            return (Double) type.getMethod("logProb", String.class, String.class).invoke(model, "a", output);
+            return (Double)
+                    type.getMethod("logProb", String.class, String.class).invoke(model, "a", output);
         } catch (InvocationTargetException e) {
             throw e.getCause();
         }
@@ -60,6 +64,14 @@ class NativeLibraryTest {
     }
 
     @Test
+    void exceptionsComeFromTheLoaderThatMadeTheCall() throws Exception {
+        Method fromBytes = child.loadClass(EditModel.class.getName()).getMethod("fromBytes", byte[].class);
+        Throwable thrown = assertThrows(InvocationTargetException.class, () -> fromBytes.invoke(null, new byte[1]))
+                .getCause();
+        assertEquals(child.loadClass(FormatException.class.getName()), thrown.getClass());
+    }
+
+    @Test
     void theFirstCallWorksOnAnInterruptedThread() throws Throwable {
         Thread.currentThread().interrupt();
         try {
@@ -71,7 +83,8 @@ class NativeLibraryTest {
 
     @Test
     void anUnwritableFolderNamesTheRemedyEveryTimeUntilItIsApplied() throws Throwable {
-        System.setProperty("seqlattice.tmpdir", Files.createFile(folder.resolve("file")).toString());
+        System.setProperty(
+                "seqlattice.tmpdir", Files.createFile(folder.resolve("file")).toString());
         contains(complaint(), "Set -Dseqlattice.tmpdir");
         contains(complaint(), "cannot extract the native library to " + folder);
         System.clearProperty("seqlattice.tmpdir");
@@ -90,7 +103,11 @@ class NativeLibraryTest {
         System.setProperty("seqlattice.library", library.toString());
         contains(complaint(), "Check -Dseqlattice.library");
         try (Stream<Path> files = Files.walk(Paths.get(CLASSES.toURI()))) {
-            Files.copy(files.filter(file -> file.endsWith(System.mapLibraryName("seqlattice"))).findFirst().get(), library);
+            Files.copy(
+                    files.filter(file -> file.endsWith(System.mapLibraryName("seqlattice")))
+                            .findFirst()
+                            .get(),
+                    library);
         }
         System.setProperty("os.arch", "sparc");
         assertWorks(child);

@@ -23,8 +23,10 @@ import org.seqlattice.EntropyLattice;
 public class LatticeBenchmark {
     @Param("17")
     public int states;
+
     @Param("22")
     public int length;
+
     @Param("300")
     public int sequences;
 
@@ -44,22 +46,30 @@ public class LatticeBenchmark {
         crf = new CRF(data.getPipe(), null);
         crf.addFullyConnectedStatesForLabels();
         crf.setWeightsDimensionDensely();
-        crf.getParameters().setParameters(random.doubles(crf.getParameters().getNumFactors(), -2, 2).toArray());
-        lattices = data.stream().map(one -> new SumLatticeDefault(crf, (FeatureVectorSequence) one.getData(), true)).toArray(SumLattice[]::new);
+        crf.getParameters()
+                .setParameters(random.doubles(crf.getParameters().getNumFactors(), -2, 2)
+                        .toArray());
+        lattices = data.stream()
+                .map(one -> new SumLatticeDefault(crf, (FeatureVectorSequence) one.getData(), true))
+                .toArray(SumLattice[]::new);
     }
 
     @Benchmark
     public void mallet(Blackhole entropies) {
         for (SumLattice lattice : lattices) {
             FeatureVectorSequence input = (FeatureVectorSequence) lattice.getInput();
-            entropies.consume(new cc.mallet.fst.semi_supervised.EntropyLattice(input, lattice.getGammas(), lattice.getXis(), crf, null, 1).getEntropy());
+            entropies.consume(new cc.mallet.fst.semi_supervised.EntropyLattice(
+                            input, lattice.getGammas(), lattice.getXis(), crf, null, 1)
+                    .getEntropy());
         }
     }
 
     @Benchmark
     public void seqlattice(Blackhole entropies) {
         for (SumLattice lattice : lattices) {
-            entropies.consume(EntropyLattice.ofPosteriors(lattice.getGammas(), lattice.getXis()).run().entropy());
+            entropies.consume(EntropyLattice.ofPosteriors(lattice.getGammas(), lattice.getXis())
+                    .run()
+                    .entropy());
         }
     }
 }

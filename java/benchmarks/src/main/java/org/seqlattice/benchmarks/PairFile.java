@@ -9,6 +9,8 @@ final class PairFile {
     private PairFile() {}
 
     static String[] column(String path, int column) throws IOException {
-        return Files.readAllLines(Paths.get(path)).stream().map(line -> line.split("\t", -1)[column]).toArray(String[]::new);
+        return Files.readAllLines(Paths.get(path)).stream()
+                .map(line -> line.split("\t", -1)[column])
+                .toArray(String[]::new);
     }
 }

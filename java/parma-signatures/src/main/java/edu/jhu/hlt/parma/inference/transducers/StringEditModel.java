@@ -14,7 +14,11 @@ public interface StringEditModel {
 
     double em_step(AnnotatedString[] inputs, AnnotatedString[] outputs, double[] weights);
 
-    void train(AnnotatedString[] inputs, AnnotatedString[] outputs, AnnotatedString[] devInputs, AnnotatedString[] devOutputs);
+    void train(
+            AnnotatedString[] inputs,
+            AnnotatedString[] outputs,
+            AnnotatedString[] devInputs,
+            AnnotatedString[] devOutputs);
 
     AnnotatedString sample(AnnotatedString input);
 

@@ -31,8 +31,11 @@ public class BackoffConditionalEditModel implements StringEditModel, Serializabl
         new ObjectStreamField("unseen", double[].class),
     };
     /** Parma's methods do not answer to interruption. */
-    private static final RunOptions RUN = RunOptions.builder().interruptible(false).build();
-    private static final EditTrainOptions WITHOUT_DEV = EditTrainOptions.builder().maxIterations(25).build();
+    private static final RunOptions RUN =
+            RunOptions.builder().interruptible(false).build();
+
+    private static final EditTrainOptions WITHOUT_DEV =
+            EditTrainOptions.builder().maxIterations(25).build();
 
     /** The size of the input alphabet when this object was made or read. */
     protected int sizeInAlph;
@@ -89,7 +92,8 @@ public class BackoffConditionalEditModel implements StringEditModel, Serializabl
 
     @Override
     public double[] logp(AnnotatedString[] xs, AnnotatedString[] ys) {
-        return model.logProbs(Glyphs.ofInputs(xs).sequences(), Glyphs.ofOutputs(ys).sequences(), RUN);
+        return model.logProbs(
+                Glyphs.ofInputs(xs).sequences(), Glyphs.ofOutputs(ys).sequences(), RUN);
     }
 
     @Override
@@ -138,19 +142,31 @@ public class BackoffConditionalEditModel implements StringEditModel, Serializabl
     }
 
     /** At most 50 EM steps, keeping the best on the dev pairs. {@code restarts} is ignored. */
-    public void train(AnnotatedString[] xs, AnnotatedString[] ys, AnnotatedString[] devXs, AnnotatedString[] devYs, int restarts) {
+    public void train(
+            AnnotatedString[] xs,
+            AnnotatedString[] ys,
+            AnnotatedString[] devXs,
+            AnnotatedString[] devYs,
+            int restarts) {
         train(xs, ys, null, devXs, devYs, null, restarts);
     }
 
     /** At most 50 EM steps, keeping the best on the dev pairs, if there are any. {@code restarts} is ignored. */
-    public void train(AnnotatedString[] xs, AnnotatedString[] ys, double[] weights,
-            AnnotatedString[] devXs, AnnotatedString[] devYs, double[] devWeights, int restarts) {
+    public void train(
+            AnnotatedString[] xs,
+            AnnotatedString[] ys,
+            double[] weights,
+            AnnotatedString[] devXs,
+            AnnotatedString[] devYs,
+            double[] devWeights,
+            int restarts) {
         // Parma never read the dev pairs of these overloads, so callers may pass none.
         if (devXs == null || devXs.length == 0) {
             train(xs, ys, weights, restarts);
             return;
         }
-        try (EditCorpus corpus = corpus(xs, ys, weights); EditCorpus dev = corpus(devXs, devYs, devWeights)) {
+        try (EditCorpus corpus = corpus(xs, ys, weights);
+                EditCorpus dev = corpus(devXs, devYs, devWeights)) {
             model.train(corpus, dev, EditTrainOptions.DEFAULT, RUN);
         }
     }
@@ -166,7 +182,8 @@ public class BackoffConditionalEditModel implements StringEditModel, Serializabl
      */
     public org.seqlattice.EditModel toTextModel() {
         if (X == null) {
-            throw new IllegalStateException("the model has no alphabet, so its characters are unknown; call setAlphabet");
+            throw new IllegalStateException(
+                    "the model has no alphabet, so its characters are unknown; call setAlphabet");
         }
         char[] characters = new char[X.size()];
         for (int index = 0; index < characters.length; index++) {
@@ -203,7 +220,9 @@ public class BackoffConditionalEditModel implements StringEditModel, Serializabl
             Y = (Alphabet<Character>) fields.get("Y", null);
             double[] transitions = ((StateModel) fields.get("stateModel", null)).transitions();
             double[] unseen = (double[]) fields.get("unseen", new double[2]);
-            model = ((EditModel) fields.get("editModel", null)).tables(transitions, unseen).toSymbolModel();
+            model = ((EditModel) fields.get("editModel", null))
+                    .tables(transitions, unseen)
+                    .toSymbolModel();
         } catch (RuntimeException e) {
             throw (InvalidObjectException) new InvalidObjectException("cannot use this model: " + e).initCause(e);
         }
@@ -232,7 +251,6 @@ public class BackoffConditionalEditModel implements StringEditModel, Serializabl
     static final class EditModel implements Serializable {
         private static final long serialVersionUID = 7526472295622776149L;
         private static final int EDITS = 4, INSERT = 1, ENDS = 2;
-
         private final int sizeInAlph, sizeOutAlph;
         private final double lambda;
         private final double[][] pEdit, pCharSub, cEdit, cCharSub;
@@ -254,7 +272,9 @@ public class BackoffConditionalEditModel implements StringEditModel, Serializabl
             pCharIns = Arrays.copyOf(Arrays.copyOf(tables.insertions, sizeOutAlph), outputs);
             pCharSubBackoff = Arrays.copyOf(Arrays.copyOf(tables.backoff, sizeOutAlph), outputs);
             pCharSub = new double[outputs][];
-            Arrays.setAll(pCharSub, y -> y < sizeOutAlph ? Arrays.copyOf(tables.substitutions[y], inputs) : new double[inputs]);
+            Arrays.setAll(
+                    pCharSub,
+                    y -> y < sizeOutAlph ? Arrays.copyOf(tables.substitutions[y], inputs) : new double[inputs]);
 
             pCharBackoff = new double[outputs];
             cEdit = new double[EDITS][inputs];
@@ -277,7 +297,8 @@ public class BackoffConditionalEditModel implements StringEditModel, Serializabl
             double[] backoff = Arrays.copyOf(pCharSubBackoff, sizeOutAlph + 1);
             insertions[sizeOutAlph] = unseen[0];
             backoff[sizeOutAlph] = unseen[1];
-            return new ParmaTables(lambda, transitions, edits, insertions, backoff, Arrays.copyOf(pCharSub, sizeOutAlph));
+            return new ParmaTables(
+                    lambda, transitions, edits, insertions, backoff, Arrays.copyOf(pCharSub, sizeOutAlph));
         }
     }
 }

@@ -21,6 +21,8 @@ final class PreparedPairs {
 
     /** Compares every symbol, since callers may change their arrays, and even their strings, in place. */
     boolean holds(AnnotatedString[] xs, AnnotatedString[] ys, double[] weights) {
-        return Arrays.equals(weights, this.weights) && inputs.isSameAs(Glyphs.ofInputs(xs)) && outputs.isSameAs(Glyphs.ofOutputs(ys));
+        return Arrays.equals(weights, this.weights)
+                && inputs.isSameAs(Glyphs.ofInputs(xs))
+                && outputs.isSameAs(Glyphs.ofOutputs(ys));
     }
 }

@@ -50,11 +50,15 @@ class BackoffConditionalEditModelTest {
         List<String> lines = Files.readAllLines(FIXTURES.resolve("pairs.tsv"));
         xs = strings(lines.stream().map(line -> line.split("\t")[0]).toArray(String[]::new));
         ys = strings(lines.stream().map(line -> line.split("\t")[1]).toArray(String[]::new));
-        weights = lines.stream().mapToDouble(line -> Double.parseDouble(line.split("\t")[2])).toArray();
+        weights = lines.stream()
+                .mapToDouble(line -> Double.parseDouble(line.split("\t")[2]))
+                .toArray();
     }
 
     private static AnnotatedString[] strings(String... texts) {
-        return Stream.of(texts).map(text -> text.equals("\\N") ? null : new AnnotatedString(text)).toArray(AnnotatedString[]::new);
+        return Stream.of(texts)
+                .map(text -> text.equals("\\N") ? null : new AnnotatedString(text))
+                .toArray(AnnotatedString[]::new);
     }
 
     private static double logp(StringEditModel model, String x, String y) {
@@ -62,8 +66,14 @@ class BackoffConditionalEditModelTest {
     }
 
     private static double[] parmasScores(String name) throws IOException {
-        String line = Files.readAllLines(FIXTURES.resolve("parma-scores.txt")).stream().filter(l -> l.startsWith(name + " ")).findFirst().get();
-        return Stream.of(line.split(" ")).skip(4).mapToDouble(Double::parseDouble).toArray();
+        String line = Files.readAllLines(FIXTURES.resolve("parma-scores.txt")).stream()
+                .filter(l -> l.startsWith(name + " "))
+                .findFirst()
+                .get();
+        return Stream.of(line.split(" "))
+                .skip(4)
+                .mapToDouble(Double::parseDouble)
+                .toArray();
     }
 
     private void step(StringEditModel model, int steps) {
@@ -84,7 +94,8 @@ class BackoffConditionalEditModelTest {
 
     @Test
     void scoresAreParmas() throws IOException {
-        BackoffConditionalEditModel uneven = new BackoffConditionalEditModel(7, 30), baseline = new BackoffConditionalEditModel(8, 8, true);
+        BackoffConditionalEditModel uneven = new BackoffConditionalEditModel(7, 30),
+                baseline = new BackoffConditionalEditModel(8, 8, true);
         BackoffConditionalEditModel trained = new BackoffConditionalEditModel(8, 8);
         step(uneven, 4);
         step(baseline, 3);
@@ -92,7 +103,12 @@ class BackoffConditionalEditModelTest {
         assertArrayEquals(parmasScores("backoff 7 30 4"), uneven.logp(xs, ys), 1e-10);
         assertArrayEquals(parmasScores("baseline 8 8 3"), baseline.logp(xs, ys), 1e-10);
         assertArrayEquals(parmasScores("train 8 8 0"), trained.logp(xs, ys), 1e-10);
-        assertArrayEquals(trained.logp(xs, ys), IntStream.range(0, xs.length).mapToDouble(k -> Math.log(trained.p(xs[k], ys[k]))).toArray(), 1e-12);
+        assertArrayEquals(
+                trained.logp(xs, ys),
+                IntStream.range(0, xs.length)
+                        .mapToDouble(k -> Math.log(trained.p(xs[k], ys[k])))
+                        .toArray(),
+                1e-12);
     }
 
     @Test
@@ -104,8 +120,12 @@ class BackoffConditionalEditModelTest {
 
         double before = logp(two, "a", "b");
         two.em_step(strings(), strings());
-        assertThrows(IllegalArgumentException.class, () -> two.em_step(strings("a"), strings("b"), new double[] {Double.NaN}));
-        assertThrows(IllegalArgumentException.class, () -> two.em_step(strings("a", "a"), strings("b", "b"), new double[] {1}));
+        assertThrows(
+                IllegalArgumentException.class,
+                () -> two.em_step(strings("a"), strings("b"), new double[] {Double.NaN}));
+        assertThrows(
+                IllegalArgumentException.class,
+                () -> two.em_step(strings("a", "a"), strings("b", "b"), new double[] {1}));
         assertThrows(NullPointerException.class, () -> two.em_step(strings("a", "a"), strings("b", "\\N")));
         assertEquals(before, logp(two, "a", "b"));
     }
@@ -113,7 +133,8 @@ class BackoffConditionalEditModelTest {
     @Test
     void everyOverloadWithDevDataUsesIt() {
         AnnotatedString[] a = strings("a"), b = strings("b");
-        BackoffConditionalEditModel second = new BackoffConditionalEditModel(2, 2), third = new BackoffConditionalEditModel(2, 2);
+        BackoffConditionalEditModel second = new BackoffConditionalEditModel(2, 2),
+                third = new BackoffConditionalEditModel(2, 2);
         two.train(a, b, a, b);
         second.train(a, b, a, b, 1);
         third.train(a, b, new double[] {1}, a, b, new double[] {2}, 1);
@@ -134,12 +155,22 @@ class BackoffConditionalEditModelTest {
     @Test
     void arraysThatChangeBetweenCallsGiveTheNewAnswer() {
         BackoffConditionalEditModel model = new BackoffConditionalEditModel(8, 8);
-        List<Runnable> changes = Arrays.asList(() -> {}, () -> weights[1] = 9, () -> ys[2] = strings("hh")[0], () -> ys[2] = strings("hg")[0],
-                () -> xs[2] = null, () -> {});
+        List<Runnable> changes = Arrays.asList(
+                () -> {},
+                () -> weights[1] = 9,
+                () -> ys[2] = strings("hh")[0],
+                () -> ys[2] = strings("hg")[0],
+                () -> xs[2] = null,
+                () -> {});
         for (Runnable change : changes) {
             change.run();
             double[] scores = model.logp(xs, ys);
-            assertEquals(IntStream.range(0, xs.length).mapToDouble(k -> weights[k] * scores[k]).sum(), model.em_step(xs, ys, weights), 1e-9);
+            assertEquals(
+                    IntStream.range(0, xs.length)
+                            .mapToDouble(k -> weights[k] * scores[k])
+                            .sum(),
+                    model.em_step(xs, ys, weights),
+                    1e-9);
         }
     }
 
@@ -175,7 +206,9 @@ class BackoffConditionalEditModelTest {
     @Test
     void aLegacyModelFullOfNanIsRefused() throws IOException {
         byte[] bytes = Files.readAllBytes(FIXTURES.resolve("parma-nan-model.ser"));
-        assertTrue(assertThrows(InvalidObjectException.class, () -> deserialize(bytes)).getMessage().contains("train it again"));
+        assertTrue(assertThrows(InvalidObjectException.class, () -> deserialize(bytes))
+                .getMessage()
+                .contains("train it again"));
     }
 
     /** The classes and fields in a stream, and the shapes of the tables in it. */
@@ -205,7 +238,8 @@ class BackoffConditionalEditModelTest {
         for (Object holder : tables) {
             for (Field field : holder.getClass().getDeclaredFields()) {
                 field.setAccessible(true);
-                layout.add(field.getName() + Arrays.deepToString(new Object[] {field.get(holder)}).replaceAll("[-.E\\d]+", "0"));
+                layout.add(field.getName()
+                        + Arrays.deepToString(new Object[] {field.get(holder)}).replaceAll("[-.E\\d]+", "0"));
             }
         }
         return layout;
@@ -222,8 +256,10 @@ class BackoffConditionalEditModelTest {
     @Test
     void itHasParmasPublicSignatures() throws IOException {
         Set<String> own = new TreeSet<>();
-        Stream.of(BackoffConditionalEditModel.class.getConstructors()).forEach(constructor -> own.add(constructor.toString()));
-        Stream.of(BackoffConditionalEditModel.class.getDeclaredMethods()).filter(method -> Modifier.isPublic(method.getModifiers()))
+        Stream.of(BackoffConditionalEditModel.class.getConstructors())
+                .forEach(constructor -> own.add(constructor.toString()));
+        Stream.of(BackoffConditionalEditModel.class.getDeclaredMethods())
+                .filter(method -> Modifier.isPublic(method.getModifiers()))
                 .forEach(method -> own.add(method.toString()));
         List<String> missing = new ArrayList<>(Files.readAllLines(FIXTURES.resolve("parma-signatures.txt")));
         assertEquals(18, missing.size());
@@ -235,7 +271,9 @@ class BackoffConditionalEditModelTest {
     void aLegacyModelConvertsToATextModel(@TempDir Path folder) throws Exception {
         Convert.convert(LEGACY, folder.resolve("model"));
         try (EditModel model = EditModel.load(folder.resolve("model"))) {
-            double[] scores = IntStream.range(0, xs.length).mapToDouble(k -> model.logProb(xs[k] == null ? null : xs[k].str(), ys[k].str())).toArray();
+            double[] scores = IntStream.range(0, xs.length)
+                    .mapToDouble(k -> model.logProb(xs[k] == null ? null : xs[k].str(), ys[k].str()))
+                    .toArray();
             assertArrayEquals(parmasScores("backoff 8 8 1"), scores, 1e-10);
         }
     }
