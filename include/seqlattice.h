@@ -115,7 +115,7 @@ typedef struct edit_model_options {
     // outputs too, but only a copy can write them. Default 0, for text.
     uint32_t output_size;
     // For a symbol model: if not 0, larger symbols are not refused. They are scored as unseen, and training adds
-    // them to the alphabet, as it always does for text. Default 0.
+    // them to the alphabet, as it always does for text. A symbol past both sizes makes them equal. Default 0.
     uint8_t grows;
     // For text: if not 0, normalise to NFC. Default 1.
     uint8_t normalize;
@@ -171,7 +171,7 @@ typedef struct edit_train_report {
     seqlattice_stop_reason stop_reason;
     // EM steps completed.
     uint32_t iterations;
-    // The step whose model was kept: the best on the dev data, or else the last. 0 if there was none.
+    // The step whose model was kept: the best on the dev data, or else the last. 0 if the model is unchanged.
     uint32_t kept_iteration;
     // The training log-likelihood that the kept step measured, before its update.
     double log_likelihood;
@@ -225,7 +225,7 @@ typedef struct entropy_lattice {
     struct seqlattice_values arc_scores;
     // Positions by states.
     struct seqlattice_values emissions;
-    // By arc, the same at every step.
+    // By arc, the same at every step. The emissions form needs them even when the length is 0.
     struct seqlattice_values transitions;
     // By state, at the first position. Absent means all 0. Not for posteriors.
     struct seqlattice_values initial_scores;
@@ -517,7 +517,7 @@ seqlattice_status edit_model_em_step(struct edit_model *model,
                                      struct seqlattice_error **error);
 
 // Takes EM steps from the current parameters until `options` says to stop. With `dev`, keeps the step that scores it
-// best. `dev` and `report` may be NULL.
+// best, or a trained model as it was if no step beats that. `dev` and `report` may be NULL.
 //
 // The model changes once, at the end. Cancelling is a way to stop, not a failure: the completed steps are kept, and
 // the status is `SEQLATTICE_OK`.
@@ -532,8 +532,8 @@ seqlattice_status edit_model_train(struct edit_model *model,
 // Computes a lattice's entropy, and whatever else `results` has a buffer for.
 //
 // The entropy alone takes memory that does not grow with the length; anything more takes positions by states.
-// A lattice with no possible path is `SEQLATTICE_NO_PATH`. NaN, +INFINITY, and gammas that are not the sums of their
-// xis are `SEQLATTICE_INVALID_ARGUMENT`.
+// A lattice with no possible path is `SEQLATTICE_NO_PATH`. NaN, +INFINITY, and gammas that are not the sums of the xis
+// that enter them are `SEQLATTICE_INVALID_ARGUMENT`.
 seqlattice_status entropy_lattice_run(const struct entropy_lattice *lattice,
                                       double gradient_scale,
                                       struct entropy_results *results,

@@ -302,6 +302,15 @@ fn no_path_and_bad_scores_are_errors() {
 }
 
 #[test]
+fn a_huge_score_that_no_path_reaches_changes_nothing() {
+    let with = |unreached: f64| {
+        let scores = [1.0, 0.3, unreached, unreached, 0.2, 0.5, 0.0, 0.9];
+        entropy(of_arcs(2, &scores, Some(&[0.0, FORBIDDEN]), None)).unwrap()
+    };
+    assert_close(with(1e17), with(0.0), 1e-14);
+}
+
+#[test]
 fn running_twice_gives_the_same_entropy() {
     let chains = [of_posteriors(2, &[-LN_2; 4], &[-2.0 * LN_2; 4]); 2];
     let summaries = Chain::run_batch(&chains, 1.0, &mut [(); 2].map(|()| ChainOutputs::default()), &mut run()).unwrap();

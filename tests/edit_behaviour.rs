@@ -194,6 +194,24 @@ fn training_says_why_it_stopped_and_keeps_the_best_step() {
 }
 
 #[test]
+fn a_trained_model_is_not_replaced_by_a_worse_one() {
+    let model = trained(text_model());
+    let (before, dev) = (model.to_bytes().unwrap(), text_corpus(&model, &PAIRS));
+    let report =
+        model.train(&text_corpus(&model, &[("smith", "h")]), Some(&dev), &Default::default(), &mut run()).unwrap();
+    assert_eq!((report.kept_iteration, report.dev_log_likelihood), (0, model.log_likelihood(&dev, &mut run()).ok()));
+    assert_eq!(model.to_bytes().unwrap(), before);
+}
+
+#[test]
+fn a_growing_input_alphabet_takes_in_symbols_that_only_outputs_had() {
+    let alphabet = AlphabetOptions::Symbols { input_size: 2, output_size: 10, grows: true };
+    let model = EditModel::new(&EditModelOptions { alphabet, ..Default::default() }).unwrap();
+    model.em_step(&symbol_corpus(&model, &[(vec![5], vec![6], 1.0)]), &mut run()).unwrap();
+    assert_eq!((model.info().input_size, model.info().output_size), (6, 10));
+}
+
+#[test]
 fn cancelled_training_keeps_its_steps_and_aborted_training_does_not() {
     let stop_after_two = |error: fn() -> Error| {
         let model = text_model();

@@ -109,9 +109,9 @@ fn fixed_alphabets_refuse_other_symbols() {
     for symbol in [2, 3, 4, u32::MAX] {
         assert_refused(
             symbol_model(2, 2).log_prob(&[0, symbol][..], A),
-            &format!("input: symbol {symbol} at position 1"),
+            &format!("input: symbol {} at position 1", symbol as i32),
         );
-        assert_refused(symbol_model(2, 2).log_prob(A, &[symbol][..]), "must be below 2");
+        assert_refused(symbol_model(2, 2).log_prob(A, &[symbol][..]), "must be from 0 to 1");
     }
 }
 

@@ -2,7 +2,7 @@
 
 use fearless_simd::f64x4;
 
-use super::scores::no_path;
+use super::scores::{common_offset, no_path};
 use super::topology::{ChainArc, Topology};
 use crate::error::Result;
 use crate::memory;
@@ -58,7 +58,7 @@ impl Message {
     /// Adds scores, which are padded with minus infinity.
     #[inline(always)]
     pub fn absorb<S: Simd>(&mut self, simd: S, scores: &[f64], states: usize) {
-        let shift = largest(simd, scores, states).max(f64::MIN);
+        let shift = common_offset(scores, largest(simd, scores, states));
         for start in starts(simd, states) {
             store(load(simd, &self.log, start) + (load(simd, scores, start) - shift), &mut self.log, start);
         }

@@ -48,6 +48,15 @@ pub(super) fn read_arcs<S: Simd>(
     Ok(largest.reduce_max())
 }
 
+/// What to take off a position's scores, whose largest is given, so that they do not round away what they are added to.
+#[inline]
+pub(super) fn common_offset(scores: &[f64], largest: f64) -> f64 {
+    const HARMLESS: f64 = 4096.0;
+    // A huge score may belong to a state that no path reaches, and must not swamp the others.
+    let least = || scores.iter().copied().filter(|score| score.is_finite()).fold(largest, f64::min);
+    if largest > HARMLESS { least().max(0.0) } else { largest.max(f64::MIN) }
+}
+
 #[inline]
 pub(super) fn check_scores(scores: &[f64], name: impl Fn(usize) -> String) -> Result<()> {
     // Without an early exit, this is a vector loop.

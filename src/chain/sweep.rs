@@ -4,7 +4,7 @@ use ndarray::Array2;
 
 use super::message::{Direction, Message, Propagator};
 use super::posterior::Posterior;
-use super::scores::{ScoreSource, no_path, read_arcs};
+use super::scores::{ScoreSource, common_offset, no_path, read_arcs};
 use super::topology::Topology;
 use crate::error::{Result, invalid, require};
 use crate::memory::{self, row, row_mut};
@@ -209,7 +209,7 @@ impl Sweeper {
     ) -> Result<f64> {
         let largest = read_arcs(simd, source, position, &mut self.arc_scores, topology.arc_count())?;
         if !source.is_posterior() {
-            return Ok(largest.max(f64::MIN));
+            return Ok(common_offset(&self.arc_scores, largest));
         }
         // An arc's marginal already holds the weight of the paths on both sides.
         self.message.log[..topology.states].fill(0.0);

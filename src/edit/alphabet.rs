@@ -126,7 +126,12 @@ impl Alphabet {
     fn check_symbols(&self, symbols: &[u32], side: Side) -> Result<()> {
         let limit = self.limit(side);
         symbols.iter().position(|&symbol| symbol >= limit).map_or(Ok(()), |position| {
-            Err(invalid!("symbol {} at position {position} must be below {limit}", symbols[position]))
+            // Signed, as a symbol that is past every alphabet most likely began as a negative number.
+            Err(invalid!(
+                "symbol {} at position {position} must be from 0 to {}",
+                symbols[position].cast_signed(),
+                limit - 1
+            ))
         })
     }
 
@@ -153,6 +158,8 @@ impl Alphabet {
         };
         if needed > self.input_size.max(self.output_size) {
             (grown.input_size, grown.output_size) = (needed, needed);
+        } else if self.encoding == Encoding::Symbols {
+            grown.input_size = self.input_size.max(inputs.last().map_or(0, |largest| largest + 1));
         }
         Ok(grown)
     }

@@ -96,6 +96,10 @@ impl Snapshot {
         Ok(Self { arcs: Arcs::new(parameters, &alphabet)?, alphabet, smoothing })
     }
 
+    pub(super) fn is_trained(&self) -> bool {
+        self.arcs.parameters.support.outputs.len() + self.arcs.parameters.support.inputs.len() > 0
+    }
+
     /// The model after an M-step, or `None` if the counts have nothing to teach.
     pub(super) fn reestimated(&self, counts: EditCounts) -> Result<Option<Self>> {
         self.alphabet.check_compatible(counts.encoding, &counts.support).map_err(|error| error.within("counts"))?;

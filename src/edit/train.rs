@@ -46,7 +46,7 @@ pub struct EditTrainReport {
     pub stop_reason: StopReason,
     /// EM steps completed.
     pub iterations: u32,
-    /// The step whose model was kept: the best on the dev data, or else the last.
+    /// The step whose model was kept: the best on the dev data, or else the last. 0 if none beat the trained model that it started from.
     pub kept_iteration: u32,
     /// The training log-likelihood that the kept step measured, before its update; 0 if there was none.
     pub log_likelihood: f64,
@@ -73,7 +73,7 @@ pub(super) fn train(
         // Empty dev data would score every model alike, and so keep the first.
         dev: dev.filter(|dev| dev.total_weight() > 0.0),
         options,
-        current: start,
+        current: start.clone(),
         previous_log_likelihood: None,
         kept: None,
         report: EditTrainReport {
@@ -92,6 +92,19 @@ pub(super) fn train(
             Err(error) => return Err(error),
         }
     };
+    // Going on from a trained model must not end in one that is worse on the dev data.
+    if let (Some(dev), Some(best), true) = (run.dev, run.report.dev_log_likelihood, start.is_trained()) {
+        let before = dev.log_likelihood(&start, &mut Execution { observer: None, ..*execution })?;
+        if before > best {
+            run.kept = None;
+            run.report = EditTrainReport {
+                kept_iteration: 0,
+                log_likelihood: 0.0,
+                dev_log_likelihood: Some(before),
+                ..run.report
+            };
+        }
+    }
     Ok((run.kept, EditTrainReport { stop_reason, ..run.report }))
 }
 

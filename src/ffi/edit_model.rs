@@ -39,7 +39,7 @@ pub struct edit_model_options {
     /// outputs too, but only a copy can write them. Default 0, for text.
     pub output_size: u32,
     /// For a symbol model: if not 0, larger symbols are not refused. They are scored as unseen, and training adds
-    /// them to the alphabet, as it always does for text. Default 0.
+    /// them to the alphabet, as it always does for text. A symbol past both sizes makes them equal. Default 0.
     pub grows: u8,
     /// For text: if not 0, normalise to NFC. Default 1.
     pub normalize: u8,

@@ -56,7 +56,7 @@ pub struct edit_train_report {
     pub stop_reason: seqlattice_stop_reason,
     /// EM steps completed.
     pub iterations: u32,
-    /// The step whose model was kept: the best on the dev data, or else the last. 0 if there was none.
+    /// The step whose model was kept: the best on the dev data, or else the last. 0 if the model is unchanged.
     pub kept_iteration: u32,
     /// The training log-likelihood that the kept step measured, before its update.
     pub log_likelihood: f64,
@@ -118,7 +118,7 @@ pub unsafe extern "C" fn edit_model_em_step(
 }
 
 /// Takes EM steps from the current parameters until `options` says to stop. With `dev`, keeps the step that scores it
-/// best. `dev` and `report` may be NULL.
+/// best, or a trained model as it was if no step beats that. `dev` and `report` may be NULL.
 ///
 /// The model changes once, at the end. Cancelling is a way to stop, not a failure: the completed steps are kept, and
 /// the status is `SEQLATTICE_OK`.

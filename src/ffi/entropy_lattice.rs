@@ -74,7 +74,7 @@ pub struct entropy_lattice {
     pub arc_scores: seqlattice_values,
     /// Positions by states.
     pub emissions: seqlattice_values,
-    /// By arc, the same at every step.
+    /// By arc, the same at every step. The emissions form needs them even when the length is 0.
     pub transitions: seqlattice_values,
     /// By state, at the first position. Absent means all 0. Not for posteriors.
     pub initial_scores: seqlattice_values,
@@ -207,6 +207,11 @@ unsafe fn outputs_at<'a>(pointer: *const entropy_results) -> Result<ChainOutputs
     ))
 }
 
+/// Done before anything else can fail, so that clean-up code never sees the handle of an earlier call.
+unsafe fn forget_spans(results: *mut entropy_results) -> Result<()> {
+    unsafe { entropy_results::size_at(results, "results").map(|_| (*results).spans = ptr::null_mut()) }
+}
+
 /// `results` has passed [`outputs_at`], so it has all of the first release's fields.
 unsafe fn write_summary(summary: ChainSummary, results: *mut entropy_results) {
     unsafe {
@@ -226,8 +231,8 @@ unsafe fn item<T: Extensible>(items: *const T, index: usize, name: &str) -> Resu
 /// Computes a lattice's entropy, and whatever else `results` has a buffer for.
 ///
 /// The entropy alone takes memory that does not grow with the length; anything more takes positions by states.
-/// A lattice with no possible path is `SEQLATTICE_NO_PATH`. NaN, +INFINITY, and gammas that are not the sums of their
-/// xis are `SEQLATTICE_INVALID_ARGUMENT`.
+/// A lattice with no possible path is `SEQLATTICE_NO_PATH`. NaN, +INFINITY, and gammas that are not the sums of the xis
+/// that enter them are `SEQLATTICE_INVALID_ARGUMENT`.
 #[unsafe(no_mangle)]
 pub unsafe extern "C" fn entropy_lattice_run(
     lattice: *const entropy_lattice,
@@ -237,6 +242,7 @@ pub unsafe extern "C" fn entropy_lattice_run(
 ) -> seqlattice_status {
     unsafe {
         guard(error, || {
+            forget_spans(results)?;
             write_summary(chain_at(lattice)?.run(gradient_scale, &mut outputs_at(results)?)?, results);
             Ok(())
         })
@@ -256,6 +262,7 @@ pub unsafe extern "C" fn entropy_lattice_run_batch(
     unsafe {
         guard(error, || {
             let (mut chains, mut outputs) = (memory::with_capacity(count)?, memory::with_capacity(count)?);
+            (0..count).try_for_each(|index| forget_spans(item(results, index, "results")?))?;
             for index in 0..count {
                 let place = |name| move |error: crate::Error| error.within(format_args!("{name}[{index}]"));
                 chains.push(chain_at(item(lattices, index, "lattices")?).map_err(place("lattices"))?);

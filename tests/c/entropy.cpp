@@ -70,6 +70,8 @@ void a_batch_mixes_forms_and_returns_spans() {
     CLOSE(entropy, LN_2, 1e-12);
     REFUSED(entropy_spans_entropy(results[0].spans, SIZE_MAX, 2, &entropy, &error), "does not fit");
     entropy_spans_free(results[0].spans);
+    REFUSED(entropy_lattice_run(nullptr, 1, results, &error), "lattice is NULL");
+    CHECK(results[0].spans == nullptr);
     OK(entropy_lattice_run_batch(nullptr, 0, 1, nullptr, nullptr, &error));
 }
 

@@ -21,7 +21,7 @@ public final class EditTrainReport {
         return (int) values[1];
     }
 
-    /** The step whose model was kept: the best on the dev data, or else the last. 0 if there was none. */
+    /** The step whose model was kept: the best on the dev data, or else the last. 0 if the model is unchanged. */
     public int keptIteration() {
         return (int) values[2];
     }
