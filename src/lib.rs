@@ -12,6 +12,7 @@ mod format;
 mod jni;
 mod memory;
 mod parallel;
+mod search;
 mod simd;
 mod versioned;
 
@@ -20,4 +21,5 @@ pub use edit::*;
 pub use error::{Error, Result};
 pub use format::Saved;
 pub use parallel::{Execution, Observer, Progress};
+pub use search::*;
 pub use simd::SimdLevel;

@@ -1,5 +1,7 @@
 //! Fallible allocation, for every size that comes from input: running out of memory must not abort the host.
 
+use std::io;
+
 use ndarray::Array2;
 
 use crate::error::{Error, Result};
@@ -99,4 +101,24 @@ pub(crate) fn row(table: &Array2<f64>, index: usize) -> &[f64] {
 #[inline(always)]
 pub(crate) fn row_mut(table: &mut Array2<f64>, index: usize) -> &mut [f64] {
     table.row_mut(index).into_slice().expect("tables are row-major")
+}
+
+/// Collects the UTF-8 that `write` makes, whose only way to fail must be this buffer's refusal to grow.
+pub(crate) fn text(write: impl FnOnce(&mut dyn io::Write) -> io::Result<()>) -> Result<String> {
+    struct Buffer(Vec<u8>);
+
+    impl io::Write for Buffer {
+        fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+            self.0.try_reserve(bytes.len())?;
+            self.0.write(bytes)
+        }
+
+        fn flush(&mut self) -> io::Result<()> {
+            Ok(())
+        }
+    }
+
+    let mut buffer = Buffer(Vec::new());
+    write(&mut buffer).map_err(|_| exhausted::<u8>(buffer.0.len()))?;
+    String::from_utf8(buffer.0).map_err(|error| Error::Internal(error.to_string()))
 }

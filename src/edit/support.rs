@@ -47,7 +47,7 @@ impl SymbolSet {
         Ok(Self { symbols, direct, excluded: 0..0 })
     }
 
-    pub(super) fn of<'a>(strings: impl Iterator<Item = &'a [u32]>) -> Result<Self> {
+    pub fn of<'a>(strings: impl Iterator<Item = &'a [u32]>) -> Result<Self> {
         let (mut seen, mut large) = (Vec::new(), Vec::new());
         for &symbol in strings.flatten() {
             if let Some(flag) = seen.get_mut(symbol as usize) {

@@ -27,6 +27,12 @@ pub(super) unsafe fn write_optional<T>(pointer: *mut T, value: T) {
     }
 }
 
+/// Shows the caller an array that a handle owns.
+pub(super) unsafe fn lend<T>(items: Option<&Vec<T>>, count: *mut size_t) -> *const T {
+    unsafe { write_optional(count, items.map_or(0, Vec::len)) };
+    items.filter(|items| !items.is_empty()).map_or(std::ptr::null(), |items| items.as_ptr())
+}
+
 /// Hands the caller a new handle, or NULL if making it fails.
 pub(super) unsafe fn new_handle<T>(place: *mut *mut T, name: &str, make: impl FnOnce() -> Result<T>) -> Result<()> {
     let place = unsafe { out(place, name) }?.write(ptr::null_mut());

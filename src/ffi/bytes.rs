@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::format::Saved;
 
 /// Bytes that the library made. They never change, so any thread may read them.
-pub struct seqlattice_bytes(Vec<u8>);
+pub struct seqlattice_bytes(pub(super) Vec<u8>);
 
 /// The first byte. It lives as long as `bytes`. NULL gives NULL.
 #[unsafe(no_mangle)]

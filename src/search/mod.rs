@@ -1,0 +1,18 @@
+//! The candidate index: exact top-k search under an edit model.
+//!
+//! [`walk`] goes down a [`trie`] of the [`candidates`], and leaves out each branch that [`bounds`] shows cannot reach
+//! the [`ranking`]. What is left is scored by the model's own lattice. Only [`bounds`] knows the model's parameters.
+
+mod background;
+mod bounds;
+mod candidates;
+mod index;
+mod level;
+mod precision;
+mod ranking;
+mod trie;
+mod walk;
+
+pub use candidates::MAX_CANDIDATES;
+pub use index::{EditIndex, SearchOptions};
+pub use ranking::Hit;
