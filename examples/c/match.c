@@ -3,8 +3,8 @@
 //   match [--top K] TRAIN CANDIDATES QUERIES
 //
 // TRAIN has `original<TAB>variant` lines. A third column is the pair's weight, and the original \N is the null input.
-// CANDIDATES and QUERIES have a string in their first column. Prints `query<TAB>candidate<TAB>score` lines, best
-// first, where the score is ln p(query | candidate).
+// CANDIDATES and QUERIES have a string in their first column. A second column in CANDIDATES is a weight, such as a word
+// count. Prints `query<TAB>candidate<TAB>score` lines, best first; the score is ln p(query | candidate) + ln weight.
 #include <errno.h>
 #include <seqlattice.h>
 #include <stdio.h>
@@ -109,21 +109,24 @@ static void train(edit_model *model, table *pairs) {
 }
 
 static void search(const edit_model *model, const table *candidates, const table *queries, size_t top) {
-    size_t count = candidates->rows, *best = resize(NULL, count, sizeof *best);
-    double *scores = resize(NULL, count, sizeof *scores);
-    for (size_t q = 0; q < queries->rows; q++) {
-        const seqlattice_string *query = &queries->column[0][q];
-        CHECK(edit_model_log_prob_matrix(model, candidates->column[0], count, query, 1, NULL, scores, count, &error));
-        size_t kept = 0;
-        for (size_t c = 0; c < count; c++) {
-            size_t place = kept < top ? kept++ : top;
-            for (; place > 0 && scores[c] > scores[best[place - 1]]; place--) best[place] = best[place - 1];
-            best[place] = c;
-        }
-        for (size_t k = 0; k < kept; k++)
-            printf("%.*s\t%.*s\t%.4f\n", TEXT(*query), TEXT(candidates->column[0][best[k]]), scores[best[k]]);
+    edit_search_options options;
+    edit_search_options_init(&options, sizeof options);
+    options.limit = top;
+    edit_index *index;
+    double *weights = read_weights(candidates, 1);
+    CHECK(edit_index_new(model, candidates->column[0], weights, candidates->rows, &index, &error));
+    // Threads share each batch of queries. Its size keeps the hits in memory to about a million.
+    for (size_t first = 0, batch = 1000000 / top + 1, count; first < queries->rows; first += batch) {
+        const seqlattice_string *query = queries->column[0] + first;
+        if (batch > queries->rows - first) batch = queries->rows - first;
+        edit_hits *hits;
+        CHECK(edit_index_search_batch(index, query, batch, &options, NULL, &hits, &error));
+        for (size_t q = 0; q < batch; q++)
+            for (const edit_hit *hit = edit_hits_get(hits, q, &count); count > 0; count--, hit++)
+                printf("%.*s\t%.*s\t%.4f\n", TEXT(query[q]), TEXT(candidates->column[0][hit->position]), hit->score);
+        edit_hits_free(hits);
     }
-    free(scores), free(best);
+    edit_index_free(index), free(weights);
 }
 
 int main(int argc, char **argv) {
