@@ -95,7 +95,7 @@ fn extreme_requests_end_quickly() {
     assert_refused(huge.best_outputs(INPUTS[1], usize::MAX, 0, &mut run()), "the limit is");
     assert_eq!(huge.sample(INPUTS[2], 100, 0, &mut run()).unwrap().count(), 100);
     assert_eq!(huge.best_outputs(INPUTS[2], 30, 0, &mut run()).unwrap().log_probs.len(), 30);
-    assert_eq!(huge.best_outputs(INPUTS[2], 0, 0, &mut run()).unwrap().log_probs, []);
+    assert_eq!(huge.best_outputs(INPUTS[2], 0, 0, &mut run()).unwrap().log_probs.len(), 0);
     let restless = EditModel::new(&EditModelOptions { kind: EditModelKind::Baseline, ..symbol_options(1, 1) }).unwrap();
     assert_eq!(restless.best_outputs(Sequence::Null, 3, 0, &mut run()).unwrap().log_probs.len(), 3);
 }

@@ -17,17 +17,18 @@ static seqlattice_error *error;
     ((call) == SEQLATTICE_OK ? (void)0 : (fprintf(stderr, "%s\n", seqlattice_error_message(error)), exit(1)))
 #define NEW(type, count) ((type *)allocate((count) * sizeof(type)))
 
-// Prints the best time of a statement over a second of runs, in nanoseconds per item.
-#define TIME(name, items, ...)                                     \
-    do {                                                           \
-        double best = INFINITY, deadline = now() + 1e9;            \
-        for (int runs = 0; runs < 3 || now() < deadline; runs++) { \
-            double start = now();                                  \
-            __VA_ARGS__;                                           \
-            best = fmin(best, now() - start);                      \
-        }                                                          \
-        printf("%s\t%.3f\n", name, best / (double)(items));        \
+// Prints the best time of a statement, in nanoseconds per item, over at least three runs and `duration` nanoseconds.
+#define TIME_FOR(duration, name, items, ...)                                \
+    do {                                                                    \
+        double best = INFINITY, deadline = now() + (duration);              \
+        for (int runs = 0; runs < 3 || now() < deadline; runs++) {          \
+            double start = now();                                           \
+            __VA_ARGS__;                                                    \
+            best = fmin(best, now() - start);                               \
+        }                                                                   \
+        printf("%s\t%.3f\n", name, best / (double)(items));                 \
     } while (0)
+#define TIME(name, items, ...) TIME_FOR(1e9, name, items, __VA_ARGS__)
 
 static inline void *allocate(size_t bytes) {
     void *memory = calloc(bytes + 1, 1);

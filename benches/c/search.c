@@ -1,6 +1,8 @@
 // Times the index, alignment and generation through the C API, and measures how well confidence says "no match".
 #include "harness.h"
 
+static const double BRIEFLY = 3e8;
+
 static edit_model *trained(const char *path) {
     columns pairs = read_columns(path, 1);
     edit_model *model;
@@ -22,17 +24,6 @@ static edit_hits *search(const edit_index *index, columns queries, size_t limit,
     return hits;
 }
 
-// As TIME, for a third of a second.
-#define TIME_BRIEFLY(name, items, ...)                                   \
-    do {                                                                 \
-        double best = INFINITY;                                          \
-        for (double start = now(), deadline = start + 3e8; start < deadline; start = now()) { \
-            __VA_ARGS__;                                                 \
-            best = fmin(best, now() - start);                            \
-        }                                                                \
-        printf("%s\t%.3f\n", name, best / (double)(items));              \
-    } while (0)
-
 static columns first_of(columns rows, size_t count) {
     rows.count = rows.count < count ? rows.count : count;
     return rows;
@@ -52,31 +43,46 @@ static columns gibberish(columns queries, int unseen) {
     return made;
 }
 
-static void scan(const edit_model *model, columns list, columns queries, double *scores) {
-    seqlattice_run_options run = on_threads(1);
-    for (size_t q = 0; q < queries.count; q++)
-        CHECK(edit_model_log_prob_matrix(model, list.first, list.count, queries.first + q, 1, &run, scores, list.count,
-                                         &error));
+static int descending(const void *a, const void *b) {
+    return (*(const double *)a < *(const double *)b) - (*(const double *)a > *(const double *)b);
 }
 
-static void time_search(const edit_model *model, columns list, columns queries) {
+static void scan(const edit_model *model, columns list, columns queries, int sorted) {
+    seqlattice_run_options run = on_threads(1);
+    double *scores = NEW(double, list.count);
+    for (const seqlattice_string *query = queries.first; query < queries.first + queries.count; query++) {
+        CHECK(edit_model_log_prob_matrix(model, list.first, list.count, query, 1, &run, scores, list.count, &error));
+        if (sorted) qsort(scores, list.count, sizeof *scores, descending);
+    }
+    free(scores);
+}
+
+static void time_records(const edit_model *model, columns list, columns queries) {
     edit_index *index;
-    columns few = first_of(queries, list.count > 10000 ? 10 : queries.count), random = gibberish(first_of(queries, 100), 0), unseen = gibberish(first_of(queries, 10), 1);
+    CHECK(edit_index_new(model, list.first, NULL, list.count, &index, &error));
+    TIME_FOR(BRIEFLY, "top_10", queries.count, edit_hits_free(search(index, queries, 10, 1)));
+    TIME_FOR(BRIEFLY, "scan", queries.count, scan(model, list, queries, 0));
+}
+
+static void time_words(const edit_model *model, columns list, columns queries) {
+    edit_index *index;
+    columns few = first_of(queries, 5), random = gibberish(first_of(queries, 20), 0), unseen = gibberish(few, 1);
     double *numbers = NEW(double, list.count);
     CHECK(edit_index_new(model, list.first, NULL, list.count, &index, &error));
-    TIME_BRIEFLY("top_1", queries.count, edit_hits_free(search(index, queries, 1, 1)));
-    TIME_BRIEFLY("top_10", queries.count, edit_hits_free(search(index, queries, 10, 1)));
-    TIME_BRIEFLY("top_10_two_threads", queries.count, edit_hits_free(search(index, queries, 10, 2)));
-    TIME_BRIEFLY("random", random.count, edit_hits_free(search(index, random, 10, 1)));
-    TIME_BRIEFLY("unseen", unseen.count, edit_hits_free(search(index, unseen, 10, 1)));
-    TIME_BRIEFLY("scan_unseen", unseen.count, scan(model, list, unseen, numbers));
-    TIME_BRIEFLY("all", few.count, edit_hits_free(search(index, few, SIZE_MAX, 1)));
-    TIME_BRIEFLY("scan", few.count, scan(model, list, few, numbers));
+    TIME_FOR(BRIEFLY, "top_1", queries.count, edit_hits_free(search(index, queries, 1, 1)));
+    TIME_FOR(BRIEFLY, "top_10", queries.count, edit_hits_free(search(index, queries, 10, 1)));
+    TIME_FOR(BRIEFLY, "top_10_two_threads", queries.count, edit_hits_free(search(index, queries, 10, 2)));
+    TIME_FOR(BRIEFLY, "random", random.count, edit_hits_free(search(index, random, 10, 1)));
+    TIME_FOR(BRIEFLY, "scan_random", random.count, scan(model, list, random, 0));
+    TIME_FOR(BRIEFLY, "unseen", unseen.count, edit_hits_free(search(index, unseen, 10, 1)));
+    TIME_FOR(BRIEFLY, "scan_unseen", unseen.count, scan(model, list, unseen, 0));
+    TIME_FOR(BRIEFLY, "all", few.count, edit_hits_free(search(index, few, SIZE_MAX, 1)));
+    TIME_FOR(BRIEFLY, "sorted_scan", few.count, scan(model, list, few, 1));
     if (!list.second[0].data) return;
     for (size_t k = 0; k < list.count; k++) numbers[k] = atof(list.second[k].data);
     CHECK(edit_index_new(model, list.first, numbers, list.count, &index, &error));
-    TIME_BRIEFLY("weighted_top_1", queries.count, edit_hits_free(search(index, queries, 1, 1)));
-    TIME_BRIEFLY("weighted_top_10", queries.count, edit_hits_free(search(index, queries, 10, 1)));
+    TIME_FOR(BRIEFLY, "weighted_top_1", queries.count, edit_hits_free(search(index, queries, 1, 1)));
+    TIME_FOR(BRIEFLY, "weighted_top_10", queries.count, edit_hits_free(search(index, queries, 10, 1)));
 }
 
 // A million full names, each of two words from the list.
@@ -101,17 +107,17 @@ static void time_explaining(const edit_model *model, columns pairs) {
     seqlattice_run_options run = on_threads(1);
     edit_alignment *alignment;
     edit_outputs *outputs;
-    TIME_BRIEFLY("align", pairs.count, for (size_t k = 0; k < pairs.count; k++) {
+    TIME_FOR(BRIEFLY, "align", pairs.count, for (size_t k = 0; k < pairs.count; k++) {
         CHECK(edit_model_align(model, pairs.second[k], pairs.first[k], &alignment, &error));
         edit_alignment_free(alignment);
     });
-    TIME_BRIEFLY("sample", pairs.count * 100, for (size_t k = 0; k < pairs.count; k++) {
+    TIME_FOR(BRIEFLY, "sample", pairs.count * 100, for (size_t k = 0; k < pairs.count; k++) {
         CHECK(edit_model_sample(model, pairs.second[k], 100, k, &run, &outputs, &error));
         edit_outputs_free(outputs);
     });
     double usual[10], wide[10], same = 0;
     pairs = first_of(pairs, 100);
-    TIME_BRIEFLY("best_10", pairs.count, for (size_t k = 0; k < pairs.count; k++) {
+    TIME_FOR(BRIEFLY, "best_10", pairs.count, for (size_t k = 0; k < pairs.count; k++) {
         CHECK(edit_model_best_outputs(model, pairs.second[k], 10, 0, &run, usual, &outputs, &error));
         edit_outputs_free(outputs);
     });
@@ -171,12 +177,13 @@ static void measure_confidence(const edit_model *model, columns list, columns qu
 
 int main(int argc, char **argv) {
     if (argc != 5) {
-        fputs("usage: search time|build|explain|confidence TRAIN CANDIDATES QUERIES\n", stderr);
+        fputs("usage: search words|records|build|explain|confidence TRAIN CANDIDATES QUERIES\n", stderr);
         return 2;
     }
     edit_model *model = trained(argv[2]);
     columns list = read_columns(argv[3], 1), queries = read_columns(argv[4], 1);
-    if (strcmp(argv[1], "time") == 0) time_search(model, list, queries);
+    if (strcmp(argv[1], "words") == 0) time_words(model, list, queries);
+    if (strcmp(argv[1], "records") == 0) time_records(model, list, first_of(queries, 200));
     if (strcmp(argv[1], "build") == 0) time_build(model, list, queries);
     if (strcmp(argv[1], "explain") == 0) time_explaining(model, queries);
     if (strcmp(argv[1], "confidence") == 0) measure_confidence(model, list, queries);

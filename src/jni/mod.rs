@@ -7,6 +7,9 @@
 
 mod arrays;
 mod call;
+mod edit_explain;
+mod edit_generate;
+mod edit_index;
 mod edit_model;
 mod edit_training;
 mod entropy_lattice;

@@ -112,7 +112,7 @@ impl EditIndex {
         require!(options.limit > 0, "limit is 0; it must be at least 1");
         require!(!options.min_score.is_nan(), "min_score is NaN");
         let (mut results, level) = (memory::filled(queries.count(), Vec::new())?, execution.simd);
-        // How much pruning will save is unknown, so each query counts as one fixed share of the progress.
+        // How much pruning will save is unknown, so progress is only rough.
         let share =
             self.trie.symbol_count / 2 + 1000 * (self.trie.left_out.len() + self.candidates.pool.len().min(100));
         let (tasks, total) = (memory::collect(results.iter_mut().enumerate())?, share.saturating_mul(queries.count()));

@@ -40,8 +40,8 @@ impl<P: Precision> Level<P> {
     /// Lists the children of open branches until there are `enough`, and returns how many there are.
     #[inline(never)]
     pub fn list_children(&mut self, children: &mut Self, trie: &Trie, enough: usize) -> Result<usize> {
-        let most = trie.alphabet.len();
-        memory::grow(&mut children.branches, enough.min(self.open.len() * most) + most + FEW, Branch::default())?;
+        let most = self.open.len().saturating_mul(trie.alphabet.len()).min(trie.nodes.len());
+        memory::grow(&mut children.branches, enough.min(most) + trie.alphabet.len() + FEW, Branch::default())?;
         let (parents, places) = (self.branches.as_slice(), children.branches.as_mut_slice());
         let (nodes, rests, mut open, mut count) = (trie.nodes.as_slice(), trie.rests.as_slice(), &self.open[..], 0);
         while let (true, Some((&parent, others))) = (count < enough, open.split_last()) {
@@ -56,10 +56,12 @@ impl<P: Precision> Level<P> {
                 (places[k].node, places[k].parent) = (nodes[first + k], parent);
             }
             let place = &mut places[select_unpredictable(in_run, 0, number)];
-            (place.node, place.parent) = (*node, parent);
-            (place.node.symbol, place.node.rest) =
-                (rests[select_unpredictable(in_run, node.rest as usize, 0)], node.rest + 1);
-            (place.node.rest_length, place.node.remaining) = (node.rest_length.wrapping_sub(1), node.remaining - 1);
+            // Field by field: a copy that is then patched goes through the stack, and stalls.
+            place.parent = parent;
+            place.node.symbol = rests[select_unpredictable(in_run, node.rest as usize, 0)];
+            (place.node.rest, place.node.rest_length) = (node.rest + 1, node.rest_length.wrapping_sub(1));
+            (place.node.first, place.node.children) = (node.first, node.children);
+            (place.node.weight, place.node.remaining) = (node.weight, node.remaining - 1);
             (open, count) = (others, count + number);
         }
         self.open.truncate(open.len());

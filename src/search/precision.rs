@@ -46,7 +46,7 @@ impl Precision for f64 {
     const SCALE: f64 = two_to_the(505);
     const FLOOR: f64 = two_to_the(-505);
     const LEAST_LOG_PROB: f64 = -690.0;
-    const WORK: usize = 9;
+    const WORK: usize = 11;
 
     #[inline(always)]
     fn narrow(value: f64) -> Self {

@@ -27,18 +27,28 @@ pub struct Hit {
 
 #[derive(Clone, Copy)]
 struct Scored {
-    score: f64,
-    log_prob: f64,
+    /// The score, as an integer that is less for better candidates and so sorts quickly.
+    rank: u64,
     position: u32,
+    log_prob: f64,
 }
 
 impl Scored {
-    /// Less for better candidates. As one integer, it sorts without branches.
-    #[inline]
-    fn rank(&self) -> u128 {
-        let bits = self.score.to_bits();
-        let descending = if self.score < 0.0 { bits } else { !bits & u64::MAX >> 1 };
-        u128::from(descending) << 32 | u128::from(self.position)
+    fn new(score: f64, position: u32, log_prob: f64) -> Self {
+        Self { rank: Self::flipped(score.to_bits()), position, log_prob }
+    }
+
+    /// The bits of negative numbers already rise as they fall. This is its own inverse.
+    fn flipped(bits: u64) -> u64 {
+        if bits.cast_signed() < 0 { bits } else { bits ^ (u64::MAX >> 1) }
+    }
+
+    fn score(&self) -> f64 {
+        f64::from_bits(Self::flipped(self.rank))
+    }
+
+    fn key(&self) -> u128 {
+        u128::from(self.rank) << 64 | u128::from(self.position)
     }
 }
 
@@ -96,14 +106,14 @@ impl<'a> Ranking<'a> {
 
     fn offer(&mut self, entry: u32, log_prob: f64) -> Result<()> {
         for (position, log_weight) in self.candidates.members(entry) {
-            let scored = Scored { score: log_prob + log_weight, log_prob, position };
-            if scored.score >= self.least_score {
-                memory::push(&mut self.hits, scored)?;
+            let score = log_prob + log_weight;
+            if score >= self.least_score {
+                memory::push(&mut self.hits, Scored::new(score, position, log_prob))?;
             }
         }
         // Trimming once the surplus is a fixed share of the limit costs a constant time for each candidate.
         if self.hits.len() >= self.limit.saturating_add(self.limit / 8) {
-            self.least_score = self.hits.select_nth_unstable_by_key(self.limit - 1, Scored::rank).1.score;
+            self.least_score = self.hits.select_nth_unstable_by_key(self.limit - 1, Scored::key).1.score();
             self.hits.truncate(self.limit);
         }
         Ok(())
@@ -111,10 +121,10 @@ impl<'a> Ranking<'a> {
 
     /// The hits, best first. `background` is the log-probability of the query under the model of queries in general.
     pub fn into_hits(mut self, background: f64) -> Result<Vec<Hit>> {
-        self.hits.sort_unstable_by_key(Scored::rank);
-        memory::collect(self.hits.iter().take(self.limit).map(|&Scored { score, log_prob, position }| {
+        self.hits.sort_unstable_by_key(Scored::key);
+        memory::collect(self.hits.iter().take(self.limit).map(|scored @ &Scored { log_prob, position, .. }| {
             let confidence = if log_prob < 0.0 { background / (background + log_prob) } else { 1.0 };
-            Hit { position: position as usize, score, log_prob, confidence }
+            Hit { position: position as usize, score: scored.score(), log_prob, confidence }
         }))
     }
 }

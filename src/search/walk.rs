@@ -23,7 +23,7 @@ const WIDEST_BEAM: usize = 1024;
 /// A beam is used only if there are this many entries for each of its places.
 const ENTRIES_PER_BEAM_PLACE: usize = 64;
 /// Walks stop for a while once they have cost more than scans would, by one part in this many.
-const OVERSPEND: u64 = 20;
+const OVERSPEND: u64 = 32;
 
 /// Scratch space, which one thread reuses.
 #[derive(Default)]

@@ -111,6 +111,52 @@ public final class EditModel extends SavedHandle implements Serializable {
         }
     }
 
+    /** Indexes candidates of weight 1, with the model as it is now. */
+    public EditIndex index(Sequences candidates) {
+        return index(candidates, null);
+    }
+
+    /**
+     * Indexes candidates with priors from 0 to 1e100, such as word counts, or null for 1 each. They need not sum to 1.
+     * A candidate of weight 0 is never a hit.
+     */
+    public EditIndex index(Sequences candidates, double[] weights) {
+        try (Lease model = lease()) {
+            return new EditIndex(model, candidates, weights);
+        }
+    }
+
+    /** The likeliest alignment of a pair with at most 2^32 cells. */
+    public Alignment align(String input, String output) {
+        return align(new PackedPair(input, output));
+    }
+
+    /** The likeliest alignment of a pair with at most 2^32 cells. One of probability 0 throws {@link NoPathException}. */
+    public Alignment align(int[] input, int[] output) {
+        return align(new PackedPair(input, output));
+    }
+
+    private Alignment align(PackedPair pair) {
+        try (Lease model = lease()) {
+            return new Alignment(model, pair);
+        }
+    }
+
+    /** What the model has learned. */
+    public EditParameters parameters() {
+        return new EditParameters(this);
+    }
+
+    /** Samples outputs for an input, or finds the likeliest. */
+    public Generator<String> generator(String input) {
+        return Generator.of(this, input);
+    }
+
+    /** Samples outputs for an input, or finds the likeliest. */
+    public Generator<int[]> generator(int[] input) {
+        return Generator.of(this, input);
+    }
+
     /** Prepares pairs of weight 1. The model is not changed. */
     public EditCorpus corpus(Sequences inputs, Sequences outputs) {
         return corpus(inputs, outputs, null);

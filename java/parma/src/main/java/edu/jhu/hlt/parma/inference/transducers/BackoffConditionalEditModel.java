@@ -9,8 +9,11 @@ import java.io.ObjectStreamField;
 import java.io.Serializable;
 import java.lang.ref.SoftReference;
 import java.util.Arrays;
+import java.util.SplittableRandom;
+import java.util.concurrent.ThreadLocalRandom;
 import org.seqlattice.EditCorpus;
 import org.seqlattice.EditTrainOptions;
+import org.seqlattice.Generator;
 import org.seqlattice.ParmaTables;
 import org.seqlattice.RunOptions;
 
@@ -31,11 +34,9 @@ public class BackoffConditionalEditModel implements StringEditModel, Serializabl
         new ObjectStreamField("unseen", double[].class),
     };
     /** Parma's methods do not answer to interruption. */
-    private static final RunOptions RUN =
-            RunOptions.builder().interruptible(false).build();
-
-    private static final EditTrainOptions WITHOUT_DEV =
-            EditTrainOptions.builder().maxIterations(25).build();
+    private static final RunOptions RUN = RunOptions.builder().interruptible(false).build();
+    private static final EditTrainOptions WITHOUT_DEV = EditTrainOptions.builder().maxIterations(25).build();
+    private static final int MOST_DRAWS = 1000;
 
     /** The size of the input alphabet when this object was made or read. */
     protected int sizeInAlph;
@@ -171,9 +172,30 @@ public class BackoffConditionalEditModel implements StringEditModel, Serializabl
         }
     }
 
+    /** Draws from p(y | x), with a fresh seed. {@code x} may be null. */
     @Override
     public AnnotatedString sample(AnnotatedString x) {
-        throw new UnsupportedOperationException();
+        return sample(x, ThreadLocalRandom.current().nextLong());
+    }
+
+    /**
+     * As {@link #sample(AnnotatedString)}, repeatably. Parma's class has no such method. If the model was given more
+     * symbols than {@link AnnotatedString}'s alphabet has characters, the draw is among the outputs that can be spelled.
+     */
+    public AnnotatedString sample(AnnotatedString x, long seed) {
+        Alphabet<Character> alphabet = AnnotatedString.getAlphabet();
+        Generator<int[]> generator = model.generator(Glyphs.of(x));
+        SplittableRandom seeds = new SplittableRandom(seed);
+        for (int draw = 0; draw < MOST_DRAWS; draw++) {
+            int[] symbols = generator.sample(1, seeds.nextLong(), RUN).get(0);
+            if (Arrays.stream(symbols).allMatch(symbol -> symbol < alphabet.size())) {
+                StringBuilder text = new StringBuilder();
+                Arrays.stream(symbols).forEach(symbol -> text.append(alphabet.lookupObject(symbol).charValue()));
+                return new AnnotatedString(text.toString());
+            }
+        }
+        throw new IllegalStateException("the model keeps writing symbols past the " + alphabet.size()
+                + " characters of AnnotatedString's alphabet; train it, or give it that alphabet's size");
     }
 
     /**

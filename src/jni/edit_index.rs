@@ -1,0 +1,36 @@
+//! `EditIndex`.
+
+use jni::objects::{JDoubleArray, JObject};
+use jni::sys::{jdouble, jint};
+
+use super::arrays::{new, read_optional};
+use super::call::{execute, natives};
+use super::handle::Handle;
+use super::sequences::PackedSequences;
+use crate::memory;
+use crate::search::{EditIndex, Hit, SearchOptions};
+
+natives! { EditIndex:
+    fn nativeNew(env, model: Handle, candidates: JObject<'local>, weights: JDoubleArray<'local>) -> Handle {
+        let (candidates, weights) = (PackedSequences::read(env, &candidates)?, read_optional(env, &weights)?);
+        EditIndex::new(model.get()?, &candidates, weights.as_deref()).map(Handle::new)
+    }
+
+    // For each query: the number of hits, and then the four fields of each.
+    fn nativeSearch(
+        env,
+        index: Handle,
+        queries: JObject<'local>,
+        limit: jint,
+        min_score: jdouble,
+        threads: jint,
+        run: JObject<'local>,
+    ) -> JDoubleArray<'local> {
+        let (index, queries) = (index.get::<EditIndex>()?, PackedSequences::read(env, &queries)?);
+        let options = SearchOptions { limit: limit as usize, min_score };
+        let found = execute(env, threads, &run, |execution| index.search_batch(&queries, &options, execution))?;
+        let fields = |hit: &Hit| [hit.position as f64, hit.score, hit.log_prob, hit.confidence];
+        let packed = found.iter().flat_map(|hits| [hits.len() as f64].into_iter().chain(hits.iter().flat_map(fields)));
+        new(env, &memory::collect(packed)?)
+    }
+}
