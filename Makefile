@@ -52,6 +52,8 @@ jars:
 demo: examples
 	@printf '\n== Learn how surnames get respelled, then look some up: query, candidate, ln p(query | candidate)\n\n'
 	@target/examples/match --top 2 $(addprefix examples/data/surnames/,train.tsv candidates.txt queries.txt)
+	@printf '\n== See why two names match\n\n'
+	@target/examples/explain
 	@printf '\n== Ask a tagger how sure it is\n\n'
 	@target/examples/entropy
 
