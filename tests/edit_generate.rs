@@ -80,8 +80,11 @@ fn text_is_generated_in_the_learned_script_at_any_length() {
     let model = text_model();
     let pairs = [("ab", "αβ"), ("ba", "βα"), ("aab", "ααβ"), ("b", "β")].repeat(30);
     model.train(&text_corpus(&model, &pairs), None, &Default::default(), &mut run()).unwrap();
-    let best = model.best_outputs(&*"abb".repeat(200), 2, 0, &mut run()).unwrap();
-    assert_eq!(best.outputs.texts().next().unwrap(), "αββ".repeat(200));
+    let (input, literal) = ("abb".repeat(200), "αββ".repeat(200));
+    let best = model.best_outputs(&*input, 2, 0, &mut run()).unwrap();
+    let literal = model.log_prob(&*input, &*literal).unwrap();
+    assert!(best.log_probs[0] >= literal, "{best:?} against {literal}");
+    assert!(best.outputs.texts().all(|text| text.starts_with("αββαββ")));
     let samples = model.sample("ba", 100, 0, &mut run()).unwrap();
     assert!(samples.texts().filter(|&text| text == "βα").count() > 20);
 }

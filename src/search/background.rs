@@ -29,7 +29,10 @@ struct Followers {
     distinct: u32,
 }
 
-/// Witten-Bell smoothing: p(y | context) = (count + distinct * p(y | shorter context)) / (total + distinct).
+/// p(y | context) = (max(count - 1, 0) + distinct * p(y | shorter context)) / total.
+///
+/// Taking a whole 1 off each count means that what only one candidate has is not learned. Otherwise a short list would
+/// be learned by heart, and even a perfect match would explain nothing more.
 pub(super) struct Background {
     contexts: HashMap<Context, Followers>,
     counts: HashMap<(Context, u32), u32>,
@@ -69,7 +72,7 @@ impl Background {
             contexts.into_iter().fold(self.uniform, |shorter, context| {
                 let Some(&Followers { total, distinct }) = self.contexts.get(&context) else { return shorter };
                 let count = self.counts.get(&(context, symbol)).copied().unwrap_or(0);
-                (f64::from(count) + f64::from(distinct) * shorter) / f64::from(total + distinct)
+                (f64::from(count.saturating_sub(1)) + f64::from(distinct) * shorter) / f64::from(total)
             })
         };
         ngrams(query).map(probability).map(f64::ln).sum()
