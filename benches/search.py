@@ -41,8 +41,8 @@ def against_scan(name: str, ours: float, scan: float) -> None:
 
 def large_list(setup: Setup, task: str, words: str) -> None:
     heading(f"Search of {words} with the {task} model, one thread, per query")
-    train, candidates, queries = files(setup, task, words).values()
-    paths = {"train": train, "candidates": candidates, "queries": queries}
+    paths = files(setup, task, words)
+    train, candidates, queries = paths.values()
     ours = native("search", "words", train, candidates, queries)
     scan = jmh("ParmaScanBenchmark", setup.parma, 1, **paths)["scan"] if setup.parma else None
     speedup("top 10 against Parma's scan", scan, ours["top_10"], 150)

@@ -16,12 +16,13 @@ use crate::simd::*;
 /// Bounds are trusted to this many nats. Rounding costs them under a tenth of that on the longest strings.
 const SLACK: f64 = 0.01;
 /// A walk goes deeper once it has made this many vectors of cells, so that they are still in the cache.
-const BATCH_CELLS: usize = 256;
+const BATCH_CELLS: usize = 512;
+/// Entries wait to be scanned until there are this many.
 const BACKLOG: usize = 128;
 const BEAM_PER_HIT: usize = 6;
 const WIDEST_BEAM: usize = 1024;
 /// A beam is used only if there are this many entries for each of its places.
-const ENTRIES_PER_BEAM_PLACE: usize = 64;
+const ENTRIES_PER_BEAM_PLACE: usize = 200;
 /// Walks stop for a while once they have cost more than scans would, by one part in this many.
 const OVERSPEND: u64 = 32;
 
