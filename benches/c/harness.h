@@ -18,15 +18,15 @@ static seqlattice_error *error;
 #define NEW(type, count) ((type *)allocate((count) * sizeof(type)))
 
 // Prints the best time of a statement, in nanoseconds per item, over at least three runs and `duration` nanoseconds.
-#define TIME_FOR(duration, name, items, ...)                                \
-    do {                                                                    \
-        double best = INFINITY, deadline = now() + (duration);              \
-        for (int runs = 0; runs < 3 || now() < deadline; runs++) {          \
-            double start = now();                                           \
-            __VA_ARGS__;                                                    \
-            best = fmin(best, now() - start);                               \
-        }                                                                   \
-        printf("%s\t%.3f\n", name, best / (double)(items));                 \
+#define TIME_FOR(duration, name, items, ...)                       \
+    do {                                                           \
+        double best = INFINITY, deadline = now() + (duration);     \
+        for (int runs = 0; runs < 3 || now() < deadline; runs++) { \
+            double start = now();                                  \
+            __VA_ARGS__;                                           \
+            best = fmin(best, now() - start);                      \
+        }                                                          \
+        printf("%s\t%.3f\n", name, best / (double)(items));        \
     } while (0)
 #define TIME(name, items, ...) TIME_FOR(1e9, name, items, __VA_ARGS__)
 

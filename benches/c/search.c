@@ -107,23 +107,27 @@ static void time_explaining(const edit_model *model, columns pairs) {
     seqlattice_run_options run = on_threads(1);
     edit_alignment *alignment;
     edit_outputs *outputs;
-    TIME_FOR(BRIEFLY, "align", pairs.count, for (size_t k = 0; k < pairs.count; k++) {
-        CHECK(edit_model_align(model, pairs.second[k], pairs.first[k], &alignment, &error));
-        edit_alignment_free(alignment);
-    });
-    TIME_FOR(BRIEFLY, "sample", pairs.count * 100, for (size_t k = 0; k < pairs.count; k++) {
-        CHECK(edit_model_sample(model, pairs.second[k], 100, k, &run, &outputs, &error));
-        edit_outputs_free(outputs);
-    });
+    TIME_FOR(
+        BRIEFLY, "align", pairs.count, for (size_t k = 0; k < pairs.count; k++) {
+            CHECK(edit_model_align(model, pairs.second[k], pairs.first[k], &alignment, &error));
+            edit_alignment_free(alignment);
+        });
+    TIME_FOR(
+        BRIEFLY, "sample", pairs.count * 100, for (size_t k = 0; k < pairs.count; k++) {
+            CHECK(edit_model_sample(model, pairs.second[k], 100, k, &run, &outputs, &error));
+            edit_outputs_free(outputs);
+        });
     double usual[10], wide[10], same = 0;
     pairs = first_of(pairs, 100);
-    TIME_FOR(BRIEFLY, "best_10", pairs.count, for (size_t k = 0; k < pairs.count; k++) {
-        CHECK(edit_model_best_outputs(model, pairs.second[k], 10, 0, &run, usual, &outputs, &error));
-        edit_outputs_free(outputs);
-    });
+    TIME_FOR(
+        BRIEFLY, "best_10", pairs.count, for (size_t k = 0; k < pairs.count; k++) {
+            CHECK(edit_model_best_outputs(model, pairs.second[k], 10, 0, &run, usual, &outputs, &error));
+            edit_outputs_free(outputs);
+        });
     for (size_t k = 0; k < pairs.count; k++) {
         for (size_t beam = 0; beam <= 5000; beam += 5000) {
-            CHECK(edit_model_best_outputs(model, pairs.second[k], 10, beam, &run, beam ? wide : usual, &outputs, &error));
+            CHECK(
+                edit_model_best_outputs(model, pairs.second[k], 10, beam, &run, beam ? wide : usual, &outputs, &error));
             edit_outputs_free(outputs);
         }
         same += memcmp(usual, wide, sizeof usual) == 0;
@@ -171,7 +175,8 @@ static void measure_confidence(const edit_model *model, columns list, columns qu
         }
     }
     const char *names[] = {"confidence", "score", "score_per_byte"};
-    for (int k = 0; k < 3; k++) printf("%s\t%.4f\n", names[k], separation(measures[k][0], measures[k][1], queries.count));
+    for (int k = 0; k < 3; k++)
+        printf("%s\t%.4f\n", names[k], separation(measures[k][0], measures[k][1], queries.count));
     printf("accepted_present\t%.3f\naccepted_absent\t%.3f\n", accepted[0], accepted[1]);
 }
 

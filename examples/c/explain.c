@@ -7,9 +7,9 @@
     ((call) == SEQLATTICE_OK ? (void)0 : (fprintf(stderr, "%s\n", seqlattice_error_message(error)), exit(1)))
 
 static const char *const PAIRS[][2] = {
-    {"philip", "filip"},   {"sophia", "sofia"}, {"stephan", "stefan"}, {"joseph", "josef"},   {"carl", "karl"},
-    {"conrad", "konrad"},  {"marcus", "markus"}, {"oscar", "oskar"},   {"christa", "krista"}, {"thomas", "tomas"},
-    {"raphael", "rafael"}, {"peter", "peter"},  {"victor", "viktor"},  {"martin", "martin"},
+    {"philip", "filip"},   {"sophia", "sofia"},  {"stephan", "stefan"}, {"joseph", "josef"},   {"carl", "karl"},
+    {"conrad", "konrad"},  {"marcus", "markus"}, {"oscar", "oskar"},    {"christa", "krista"}, {"thomas", "tomas"},
+    {"raphael", "rafael"}, {"peter", "peter"},   {"victor", "viktor"},  {"martin", "martin"},
 };
 enum { COUNT = sizeof PAIRS / sizeof *PAIRS, BEST = 3 };
 

@@ -25,12 +25,14 @@ public final class EditIndex extends NativeHandle {
 
     /** The hits for one query, best first. */
     public List<Hit> search(String query, SearchOptions options) {
-        return search(Sequences.of(Objects.requireNonNull(query, "query")), options, RunOptions.UNWATCHED).get(0);
+        return search(Sequences.of(Objects.requireNonNull(query, "query")), options, RunOptions.UNWATCHED)
+                .get(0);
     }
 
     /** The hits for one query, best first. */
     public List<Hit> search(int[] query, SearchOptions options) {
-        return search(Sequences.ofSymbols(Objects.requireNonNull(query, "query")), options, RunOptions.UNWATCHED).get(0);
+        return search(Sequences.ofSymbols(Objects.requireNonNull(query, "query")), options, RunOptions.UNWATCHED)
+                .get(0);
     }
 
     /** As {@link #search(Sequences, SearchOptions, RunOptions)}, with the default run options. */

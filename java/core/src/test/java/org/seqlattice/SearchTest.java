@@ -19,7 +19,8 @@ class SearchTest {
 
     private static EditModel trained() {
         EditModel model = EditModel.create();
-        Sequences inputs = Sequences.of("cat", "cot", "tac"), outputs = Sequences.of(SMILE + "at", SMILE + "ot", "ta" + SMILE);
+        Sequences inputs = Sequences.of("cat", "cot", "tac"),
+                outputs = Sequences.of(SMILE + "at", SMILE + "ot", "ta" + SMILE);
         try (EditCorpus corpus = model.corpus(inputs, outputs, new double[] {20, 20, 20})) {
             model.train(corpus);
         }
@@ -35,7 +36,8 @@ class SearchTest {
         EditModel model = trained();
         String query = SMILE + "oat";
         double logProb = model.logProb("coat", query);
-        EditIndex index = model.index(Sequences.of("tot", "coat", "coat", "taco", "coat"), new double[] {1, 2, 2, 1, 3});
+        EditIndex index =
+                model.index(Sequences.of("tot", "coat", "coat", "taco", "coat"), new double[] {1, 2, 2, 1, 3});
         refused("weights[0]", () -> model.index(Sequences.of("a"), new double[] {-1}));
         model.close();
 
@@ -45,8 +47,12 @@ class SearchTest {
         assertEquals(logProb + Math.log(3), hits.get(0).score(), 1e-12);
         assertTrue(hits.get(0).confidence() > 0.7);
 
-        List<List<Hit>> batch = index.search(Sequences.of("zzzz", query, "ta" + SMILE + "o"), SearchOptions.atLeast(-5).withLimit(2));
-        assertArrayEquals(new int[][] {{}, {4, 1}, {3}}, batch.stream().map(SearchTest::positions).toArray(int[][]::new));
+        List<List<Hit>> batch = index.search(
+                Sequences.of("zzzz", query, "ta" + SMILE + "o"),
+                SearchOptions.atLeast(-5).withLimit(2));
+        assertArrayEquals(
+                new int[][] {{}, {4, 1}, {3}},
+                batch.stream().map(SearchTest::positions).toArray(int[][]::new));
         refused("reads text", () -> index.search(new int[] {1}, SearchOptions.top(1)));
         index.close();
         fails(IllegalStateException.class, "closed", () -> index.search(query, SearchOptions.top(1)));
@@ -57,9 +63,15 @@ class SearchTest {
         try (EditModel model = trained()) {
             Alignment alignment = model.align("cat", SMILE + "at");
             assertEquals("c  a t\nS  | |\n" + SMILE + " a t\n", alignment.toString());
-            assertEquals(alignment.edits().stream().mapToDouble(edit -> Math.log(edit.probability())).sum(), alignment.logProb(), 1e-12);
+            assertEquals(
+                    alignment.edits().stream()
+                            .mapToDouble(edit -> Math.log(edit.probability()))
+                            .sum(),
+                    alignment.logProb(),
+                    1e-12);
             Edit first = alignment.edits().get(0), last = alignment.edits().get(3);
-            assertArrayEquals(new int[] {'c', 0x1F600, Edit.NO_SYMBOL}, new int[] {first.input(), first.output(), last.input()});
+            assertArrayEquals(
+                    new int[] {'c', 0x1F600, Edit.NO_SYMBOL}, new int[] {first.input(), first.output(), last.input()});
             assertEquals(Edit.Kind.END, last.kind());
 
             EditParameters parameters = model.parameters();

@@ -18,12 +18,13 @@ import org.openjdk.jmh.annotations.State;
 public class ParmaScanBenchmark {
     @Param("")
     public String train, candidates, queries;
-
     private AnnotatedString[] listed, asked;
     private BackoffConditionalEditModel model;
 
     private static AnnotatedString[] read(String file, int column) throws IOException {
-        return Stream.of(PairFile.column(file, column)).map(AnnotatedString::new).toArray(AnnotatedString[]::new);
+        return Stream.of(PairFile.column(file, column))
+                .map(AnnotatedString::new)
+                .toArray(AnnotatedString[]::new);
     }
 
     @Setup

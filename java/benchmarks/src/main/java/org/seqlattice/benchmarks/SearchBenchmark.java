@@ -25,7 +25,8 @@ public class SearchBenchmark {
     @Setup
     public void build() throws IOException {
         try (EditModel model = EditModel.create();
-                EditCorpus corpus = model.corpus(Sequences.of(PairFile.column(train, 0)), Sequences.of(PairFile.column(train, 1)))) {
+                EditCorpus corpus = model.corpus(
+                        Sequences.of(PairFile.column(train, 0)), Sequences.of(PairFile.column(train, 1)))) {
             model.train(corpus);
             index = model.index(Sequences.of(PairFile.column(candidates, 0)));
         }

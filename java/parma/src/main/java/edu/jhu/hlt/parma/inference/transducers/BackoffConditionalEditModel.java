@@ -34,8 +34,11 @@ public class BackoffConditionalEditModel implements StringEditModel, Serializabl
         new ObjectStreamField("unseen", double[].class),
     };
     /** Parma's methods do not answer to interruption. */
-    private static final RunOptions RUN = RunOptions.builder().interruptible(false).build();
-    private static final EditTrainOptions WITHOUT_DEV = EditTrainOptions.builder().maxIterations(25).build();
+    private static final RunOptions RUN =
+            RunOptions.builder().interruptible(false).build();
+
+    private static final EditTrainOptions WITHOUT_DEV =
+            EditTrainOptions.builder().maxIterations(25).build();
     private static final int MOST_DRAWS = 1000;
 
     /** The size of the input alphabet when this object was made or read. */
@@ -190,7 +193,9 @@ public class BackoffConditionalEditModel implements StringEditModel, Serializabl
             int[] symbols = generator.sample(1, seeds.nextLong(), RUN).get(0);
             if (Arrays.stream(symbols).allMatch(symbol -> symbol < alphabet.size())) {
                 StringBuilder text = new StringBuilder();
-                Arrays.stream(symbols).forEach(symbol -> text.append(alphabet.lookupObject(symbol).charValue()));
+                Arrays.stream(symbols)
+                        .forEach(symbol ->
+                                text.append(alphabet.lookupObject(symbol).charValue()));
                 return new AnnotatedString(text.toString());
             }
         }

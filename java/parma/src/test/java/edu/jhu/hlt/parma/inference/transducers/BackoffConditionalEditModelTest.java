@@ -95,8 +95,11 @@ class BackoffConditionalEditModelTest {
     @Test
     void samplesFollowTheModelAndSpellOnlyKnownCharacters() {
         AnnotatedString x = strings("ab")[0];
-        BackoffConditionalEditModel model = new BackoffConditionalEditModel(8, 8), roomy = new BackoffConditionalEditModel(99, 99);
-        long same = IntStream.range(0, 4000).filter(seed -> model.sample(x, seed).str().equals("ab")).count();
+        BackoffConditionalEditModel model = new BackoffConditionalEditModel(8, 8),
+                roomy = new BackoffConditionalEditModel(99, 99);
+        long same = IntStream.range(0, 4000)
+                .filter(seed -> model.sample(x, seed).str().equals("ab"))
+                .count();
         assertEquals(model.p(x, x), same / 4000.0, 0.03);
         assertEquals(model.sample(null, 3).str(), model.sample(null, 3).str());
         IntStream.range(0, 200).forEach(draw -> roomy.sample(x));
