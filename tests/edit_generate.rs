@@ -78,15 +78,15 @@ fn the_best_outputs_are_those_of_enumeration() {
 #[test]
 fn text_is_generated_in_the_learned_script_at_any_length() {
     let model = text_model();
-    let pairs = [("ab", "αβ"), ("ba", "βα"), ("aab", "ααβ"), ("b", "β")].repeat(30);
+    let pairs = [("abbabaab".repeat(4), "αββαβααβ".repeat(4)), ("bab".repeat(9), "βαβ".repeat(9))];
+    let pairs = pairs.each_ref().map(|(input, output)| (input.as_str(), output.as_str())).repeat(30);
     model.train(&text_corpus(&model, &pairs), None, &Default::default(), &mut run()).unwrap();
     let (input, literal) = ("abb".repeat(200), "αββ".repeat(200));
     let best = model.best_outputs(&*input, 2, 0, &mut run()).unwrap();
-    let literal = model.log_prob(&*input, &*literal).unwrap();
-    assert!(best.log_probs[0] >= literal, "{best:?} against {literal}");
-    assert!(best.outputs.texts().all(|text| text.starts_with("αββαββ")));
-    let samples = model.sample("ba", 100, 0, &mut run()).unwrap();
-    assert!(samples.texts().filter(|&text| text == "βα").count() > 20);
+    assert!(best.log_probs[0] >= model.log_prob(&*input, &*literal).unwrap());
+    assert_eq!(best.outputs.texts().filter(|text| text.starts_with("αββαββ")).count(), 2);
+    let samples = model.sample("baab", 100, 0, &mut run()).unwrap();
+    assert!(samples.texts().filter(|text| text.starts_with("βααβ")).count() > 50);
 }
 
 #[test]

@@ -28,6 +28,8 @@ fn match_reads_a_second_column_as_the_weight() {
         write("candidates", candidates);
         assert_eq!(program.run(&files).split('\t').nth(1), Some(best));
     }
+    write("candidates", "bat,2\ncat,30\n");
+    assert!(program.complaint(&files).contains("put a tab before each weight"));
     write("candidates", "bat\t2\ncat\tmany\n");
     assert!(program.complaint(&files).contains("candidates, line 2: the weight \"many\""));
 }

@@ -84,6 +84,15 @@ static double *read_weights(const table *t, int column) {
     return weights;
 }
 
+// Whether no line has a tab and each ends like `,12` or `;12`, which would make the weights part of the strings.
+static int looks_like_csv(const table *t) {
+    for (size_t k = 0; k < t->rows; k++) {
+        const char *text = t->column[0][k].data, *mark = strrchr(text, strchr(text, ';') ? ';' : ',');
+        if (t->column[1][k].data || !mark || !mark[1] || mark[1 + strspn(mark + 1, "0123456789.")]) return 0;
+    }
+    return 1;
+}
+
 static int show_progress(const seqlattice_progress *progress, void *user_data) {
     (void)user_data;
     if (progress->step_ended)
@@ -142,6 +151,8 @@ int main(int argc, char **argv) {
     table pairs = read_table(argv[1], model), candidates = read_table(argv[2], model);
     table queries = read_table(argv[3], model);
     if (candidates.rows == 0) FAIL("%s has no candidates", candidates.path);
+    if (looks_like_csv(&candidates))
+        FAIL("%s: put a tab before each weight, or after each line if the numbers are not weights", candidates.path);
     train(model, &pairs);
     search(model, &candidates, &queries, (size_t)top);
     if (fflush(stdout) != 0 || ferror(stdout)) FAIL("cannot write the results: %s", strerror(errno));
