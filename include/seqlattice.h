@@ -22,6 +22,12 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// Stands where an action reads or writes nothing.
+#define EDIT_NO_SYMBOL 4294967295
+
+// The likeliest way to turn one string into another. It never changes, so any thread may read it.
+typedef struct edit_alignment edit_alignment;
+
 // Weighted pairs that have been checked, encoded and sorted, so that each pass over them pays only for arithmetic.
 //
 // A corpus never changes, so any number of threads may use it. It suits any model that reads strings the same way as
@@ -34,11 +40,27 @@ typedef struct edit_corpus edit_corpus;
 // corpus, even when the shards have different characters. Counts never change, so any number of threads may use them.
 typedef struct edit_counts edit_counts;
 
+// The hits of one search, as a list for each query. They never change, so any thread may read them.
+typedef struct edit_hits edit_hits;
+
+// Finds the candidates that a query most likely came from, by ln p(query | candidate) + ln weight. Results are exactly
+// those of scoring every candidate, with ties in input order.
+//
+// An index never changes, so any number of threads may search it. It keeps the model as it was when the index was
+// built, even if that model is trained or freed.
+typedef struct edit_index edit_index;
+
+// The edits that a model has learned. The list never changes, so any thread may read it.
+typedef struct edit_list edit_list;
+
 // A trainable model of p(output string | input string).
 //
 // Any number of threads may use one model, also while it is trained. An update commits whole or not at all, updates
 // take turns, and each call sees one version.
 typedef struct edit_model edit_model;
+
+// Strings that a model wrote. They never change, so any thread may read them.
+typedef struct edit_outputs edit_outputs;
 
 // Answers questions about spans of one lattice's positions. A span's entropy is that of the joint distribution of
 // its states and the arcs between them. It never changes, so any number of threads may use it.
@@ -99,6 +121,45 @@ typedef struct seqlattice_run_options {
     // Passed to `progress`.
     void *user_data;
 } seqlattice_run_options;
+
+// What an action does.
+typedef uint32_t edit_kind;
+
+// One action with its symbols, which are code points for a text model.
+typedef struct edit_action {
+    // What it does.
+    edit_kind kind;
+    // The symbol that it reads, or `EDIT_NO_SYMBOL`.
+    uint32_t input;
+    // The symbol that it writes, or `EDIT_NO_SYMBOL`.
+    uint32_t output;
+    // In an alignment, the probability of this step after those before it. Otherwise see `edit_model_edit_prob`.
+    double probability;
+} edit_action;
+
+// Which hits a search gives.
+typedef struct edit_search_options {
+    // The size of this struct.
+    size_t size;
+    // The most hits for each query, from 1. `SIZE_MAX` gives all that reach `min_score`. Default 10.
+    size_t limit;
+    // The least score of a hit. Default minus infinity.
+    double min_score;
+} edit_search_options;
+
+// A candidate that a search found.
+typedef struct edit_hit {
+    // Its place in the array that the index was built from.
+    size_t position;
+    // `log_prob` plus the logarithm of the candidate's weight.
+    double score;
+    // ln p(query | candidate), exactly as `edit_model_log_prob` gives it.
+    double log_prob;
+    // From 0 to 1: how well this candidate explains the query. Threshold it to say "no match". It is b / (b + c),
+    // where c is `-log_prob`, and b is minus the log-probability of the query under a model of queries in general. So
+    // 0.5 means that the candidate is no help. It is not a probability, and ignores weights.
+    double confidence;
+} edit_hit;
 
 // Which model `edit_model_new` builds.
 typedef uint32_t edit_model_kind;
@@ -292,6 +353,21 @@ typedef struct entropy_results {
     struct entropy_spans *spans;
 } entropy_results;
 
+// Reads a symbol and writes the same one.
+#define EDIT_COPY 0
+
+// Reads a symbol and writes another.
+#define EDIT_SUBSTITUTE 1
+
+// Writes a symbol without reading one.
+#define EDIT_INSERT 2
+
+// Reads a symbol and writes nothing.
+#define EDIT_DELETE 3
+
+// Stops, once the whole input has been read.
+#define EDIT_END 4
+
 // The model of Parma's `BackoffConditionalEditModel`.
 #define EDIT_MODEL_BACKOFF 0
 
@@ -420,6 +496,136 @@ seqlattice_status edit_counts_from_bytes(const void *data,
 
 // Frees counts.
 void edit_counts_free(struct edit_counts *counts);
+
+// Finds the likeliest alignment of a pair with at most 2^32 cells. Its symbols are those that the model sees, after
+// normalisation and case folding. A pair of probability 0 gives `SEQLATTICE_NO_PATH`. Free the result with
+// `edit_alignment_free`.
+seqlattice_status edit_model_align(const struct edit_model *model,
+                                   struct seqlattice_string input,
+                                   struct seqlattice_string output,
+                                   struct edit_alignment **alignment,
+                                   struct seqlattice_error **error);
+
+// The steps in order, and in `*count` how many there are. The last is `EDIT_END`. They live as long as `alignment`.
+// NULL gives NULL and 0.
+const struct edit_action *edit_alignment_get(const struct edit_alignment *alignment, size_t *count);
+
+// The sum of the logarithms of the steps' probabilities. It is at most `edit_model_log_prob`, which sums over every
+// alignment. NULL gives minus infinity.
+double edit_alignment_log_prob(const struct edit_alignment *alignment);
+
+// Three lines of UTF-8: the input, a mark for each step (`|` for a copy, `S`, `I` or `D`), and the output. The text
+// lives as long as `alignment`. NULL gives "".
+const char *edit_alignment_text(const struct edit_alignment *alignment);
+
+// Frees an alignment.
+void edit_alignment_free(struct edit_alignment *alignment);
+
+// Gives the probability of one edit, given that the model edits and that `input` is the next input symbol. For a copy
+// or a deletion, `output` is `EDIT_NO_SYMBOL`. As `input`, that gives the average that the model uses for symbols
+// that it has not seen. Code points are taken as they are, without normalisation or case folding.
+seqlattice_status edit_model_edit_prob(const struct edit_model *model,
+                                       edit_kind kind,
+                                       uint32_t input,
+                                       uint32_t output,
+                                       double *prob,
+                                       struct seqlattice_error **error);
+
+// Gives the probability that the model edits at all, rather than keeping the next symbol as it is or ending: at the
+// start or after a kept symbol, and after an edit.
+seqlattice_status edit_model_edit_rates(const struct edit_model *model,
+                                        double *after_keep,
+                                        double *after_edit,
+                                        struct seqlattice_error **error);
+
+// Lists every edit that training has seen, likeliest first, with the probabilities of `edit_model_edit_prob`.
+// Insertions have no input. Free the list with `edit_list_free`.
+seqlattice_status edit_model_edits(const struct edit_model *model,
+                                   struct edit_list **edits,
+                                   struct seqlattice_error **error);
+
+// The edits, and in `*count` how many there are. They live as long as `edits`. NULL gives NULL and 0.
+const struct edit_action *edit_list_get(const struct edit_list *edits, size_t *count);
+
+// Frees a list of edits.
+void edit_list_free(struct edit_list *edits);
+
+// Gives every parameter as UTF-8 JSON with no terminator, likeliest edits first. It is for reading; a model cannot be
+// loaded from it. Free it with `seqlattice_bytes_free`.
+seqlattice_status edit_model_to_json(const struct edit_model *model,
+                                     struct seqlattice_bytes **json,
+                                     struct seqlattice_error **error);
+
+// Draws `count` outputs independently from p(output | input); the input may be null. A seed gives the same outputs on
+// any machine and with any number of threads, and a larger `count` only adds to them. The model must have an
+// alphabet. Free the result with `edit_outputs_free`.
+seqlattice_status edit_model_sample(const struct edit_model *model,
+                                    struct seqlattice_string input,
+                                    size_t count,
+                                    uint64_t seed,
+                                    const struct seqlattice_run_options *run,
+                                    struct edit_outputs **outputs,
+                                    struct seqlattice_error **error);
+
+// Finds up to `count` of the likeliest distinct outputs, best first. `log_probs` is NULL or has `count` places, and
+// gets what `edit_model_log_prob` gives for each output found.
+//
+// The search keeps the `beam` likeliest prefixes of each length, so it can miss an output whose prefix was not among
+// them. A `beam` of 0 means 64 + 4 * `count`. Free the result with `edit_outputs_free`.
+seqlattice_status edit_model_best_outputs(const struct edit_model *model,
+                                          struct seqlattice_string input,
+                                          size_t count,
+                                          size_t beam,
+                                          const struct seqlattice_run_options *run,
+                                          double *log_probs,
+                                          struct edit_outputs **outputs,
+                                          struct seqlattice_error **error);
+
+// The strings, and in `*count` how many there are. Text is also NUL-terminated. They live as long as `outputs`. NULL
+// gives NULL and 0.
+const struct seqlattice_string *edit_outputs_get(const struct edit_outputs *outputs, size_t *count);
+
+// Frees outputs.
+void edit_outputs_free(struct edit_outputs *outputs);
+
+// Sets the defaults. `size` is `sizeof *options`.
+void edit_search_options_init(struct edit_search_options *options, size_t size);
+
+// Copies `count` candidates. `weights` is NULL for 1 each, or has `count` priors from 0 to 1e100, such as word
+// counts; they need not sum to 1. A candidate of weight 0 is never a hit. Free the index with `edit_index_free`.
+seqlattice_status edit_index_new(const struct edit_model *model,
+                                 const struct seqlattice_string *candidates,
+                                 const double *weights,
+                                 size_t count,
+                                 struct edit_index **index,
+                                 struct seqlattice_error **error);
+
+// Frees an index. Its hits stay valid.
+void edit_index_free(struct edit_index *index);
+
+// Searches for one query, on the calling thread. Read the result as query 0 with `edit_hits_get`, and free it with
+// `edit_hits_free`.
+seqlattice_status edit_index_search(const struct edit_index *index,
+                                    struct seqlattice_string query,
+                                    const struct edit_search_options *options,
+                                    struct edit_hits **hits,
+                                    struct seqlattice_error **error);
+
+// Searches for `count` queries, which threads share. Free the result with `edit_hits_free`.
+seqlattice_status edit_index_search_batch(const struct edit_index *index,
+                                          const struct seqlattice_string *queries,
+                                          size_t count,
+                                          const struct edit_search_options *options,
+                                          const struct seqlattice_run_options *run,
+                                          struct edit_hits **hits,
+                                          struct seqlattice_error **error);
+
+// One query's hits, best first, and in `*count` how many there are. They live as long as `hits`. NULL, or a query
+// past the last, gives NULL and 0.
+const struct edit_hit *edit_hits_get(const struct edit_hits *hits, size_t query, size_t *count);
+
+// Frees hits.
+void edit_hits_free(struct edit_hits *hits);
 
 // Sets the defaults. `size` is `sizeof *options`.
 void edit_model_options_init(struct edit_model_options *options, size_t size);
