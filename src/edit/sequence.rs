@@ -145,12 +145,13 @@ impl SymbolBuffer {
     #[inline(always)]
     pub fn stage<U: Unit>(&mut self, units: &[U]) -> Result<u32> {
         let target = self.spare(units.len())?;
-        let (4..=16, Some(simd)) = (units.len(), baseline()) else {
+        if !(4..=16).contains(&units.len()) {
             return Ok(target.iter_mut().zip(units).fold(0, |bits, (symbol, &unit)| {
                 *symbol = unit.into();
                 bits | *symbol
             }));
-        };
+        }
+        let simd = baseline();
         // Four overlapping quarters cover any such length; a loop would mispredict its end on most words.
         let (last, mut bits) = (units.len() - 4, u32x4::splat(simd, 0));
         for start in [0, last.min(4), last.min(8), last] {

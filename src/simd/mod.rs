@@ -53,34 +53,41 @@ impl SimdLevel {
         let best = Level::new();
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
         if !best.is_fallback() {
-            let levels = [
-                best.as_sse2().map(Level::Sse2),
-                best.as_sse4_2().map(Level::Sse4_2),
-                best.as_avx2().map(Level::Avx2),
-                best.as_avx512().map(Level::Avx512),
-            ];
+            let levels =
+                [best.as_sse2().map(Level::Sse2), best.as_avx2().map(Level::Avx2), best.as_avx512().map(Level::Avx512)];
             return levels.into_iter().flatten().map(Self).collect();
         }
         vec![Self(best)]
     }
 }
 
-/// The instruction set that the build already assumes, for a few operations that could not pay for a dispatch.
+/// The instruction set that the build already assumes, which costs no dispatch.
 #[inline(always)]
-pub(crate) fn baseline() -> Option<impl Simd> {
-    #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
-    return Level::baseline().as_sse2();
-    #[cfg(target_arch = "aarch64")]
-    return Level::baseline().as_neon();
-    #[cfg(not(any(target_arch = "x86", target_arch = "x86_64", target_arch = "aarch64")))]
-    None::<fearless_simd::Fallback>
+pub(crate) fn baseline() -> impl Simd {
+    #[cfg(target_feature = "sse2")]
+    return Level::baseline().as_sse2().expect("the target has SSE2");
+    #[cfg(all(target_arch = "aarch64", target_feature = "neon"))]
+    return Level::baseline().as_neon().expect("the target has NEON");
+    #[cfg(not(any(target_feature = "sse2", all(target_arch = "aarch64", target_feature = "neon"))))]
+    fearless_simd::Fallback::new()
 }
 
 /// Evaluates an expression with the instruction set of a [`SimdLevel`] enabled, and its token bound to `$simd`.
 macro_rules! vectorized {
+    // SSE4.2 runs as SSE2: it has no wider f64 arithmetic, and its copy of the kernels would be a tenth of the library.
     ($level:expr, $simd:ident => $body:expr) => {
-        fearless_simd::dispatch!($level.0, $simd => $body)
+        match $level.0 {
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            fearless_simd::Level::Avx512(token) => vectorized!(@enable token, $simd => $body),
+            #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+            fearless_simd::Level::Avx2(token) => vectorized!(@enable token, $simd => $body),
+            _ => vectorized!(@enable $crate::simd::baseline(), $simd => $body),
+        }
     };
+    (@enable $token:expr, $simd:ident => $body:expr) => {{
+        let $simd = $token;
+        fearless_simd::Simd::vectorize($simd, #[inline(always)] || $body)
+    }};
 }
 
 pub(crate) use vectorized;
