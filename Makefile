@@ -2,25 +2,20 @@ CARGO ?= cargo
 MVN ?= mvn --batch-mode
 CFLAGS ?= -O2
 CXXFLAGS ?= -O2
+PREFIX ?= /usr/local
+
+include packaging/library.mk
 
 STRICT := -Wall -Wextra -Wpedantic -Werror -Iinclude
-LIBRARY := target/release/libseqlattice.a
-LINK := $(LIBRARY) -lm -lpthread -ldl
+LINK := $(STATIC) -lm -lpthread -ldl
 EXAMPLES := $(addprefix target/examples/,$(basename $(notdir $(wildcard examples/c/*.c examples/cpp/*.cpp))))
 BENCHES := $(patsubst benches/c/%.c,target/benches/%,$(wildcard benches/c/*.c))
 
-SYSTEM := $(shell uname -s | tr A-Z a-z)
-SHARED := target/release/libseqlattice.$(if $(filter darwin,$(SYSTEM)),dylib,so)
-# The name by which the jar's loader looks for this platform's library.
-PLATFORM := $(SYSTEM)$(if $(findstring musl,$(shell $(CC) -dumpmachine)),-musl)-$(subst arm64,aarch64,$(shell uname -m))
-
-.PHONY: all header examples natives jars demo test test-rust test-java test-examples benches bench format clean FORCE
+.DEFAULT_GOAL := all
+.PHONY: all header examples jars dist demo test test-rust test-java test-examples test-install test-dist benches bench
+.PHONY: format clean
 
 all: $(LIBRARY)
-
-# Cargo knows when the library is out of date.
-$(LIBRARY): FORCE
-	$(CARGO) build --release --features jni
 
 header:
 	UPDATE_HEADER=1 $(CARGO) test --test header
@@ -39,15 +34,14 @@ target/benches/%: benches/c/%.c benches/c/harness.h $(LIBRARY)
 	@mkdir -p $(@D)
 	$(CC) -std=c99 $(STRICT) $(CFLAGS) $< $(LINK) -o $@
 
-natives: $(LIBRARY)
-	mkdir -p target/natives/$(PLATFORM)
-	cp -p $(SHARED) target/natives/$(PLATFORM)/
-
 jars:
 	$(MVN) --quiet --file java package -DskipTests
 	mkdir -p target/jars
 	find java/*/target -maxdepth 1 -name '*.jar' ! -name '*-signatures.jar' ! -name '*-benchmarks.jar' \
 		-exec cp {} target/jars/ ';'
+
+dist:
+	packaging/dist
 
 demo: examples
 	@printf '\n== Learn how surnames get respelled, then look some up: query, candidate, ln p(query | candidate)\n\n'
@@ -67,6 +61,12 @@ test-java:
 
 test-examples: jars
 	tests/java-examples.sh $(SHARED)
+
+test-install: $(LIBRARY)
+	tests/install/routes.sh
+
+test-dist: dist
+	tests/install/dist.sh
 
 benches: jars $(BENCHES)
 	$(MVN) --quiet --file java --activate-profiles benchmarks package -DskipTests
