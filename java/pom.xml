@@ -16,12 +16,15 @@
     <module>core</module>
     <module>parma-signatures</module>
     <module>parma</module>
+    <module>mallet</module>
+    <module>mallet-dropin</module>
   </modules>
 
   <properties>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
     <project.build.outputTimestamp>2027-01-01T00:00:00Z</project.build.outputTimestamp>
     <maven.compiler.release>8</maven.compiler.release>
+    <mallet.version>2.0.8</mallet.version>
     <!-- The JVM that runs the tests. -->
     <test.java>${java.home}/bin/java</test.java>
   </properties>

@@ -4,6 +4,7 @@
 //! sequences, and its gradient. `include/seqlattice.h` offers both to C.
 
 mod chain;
+mod crf;
 mod edit;
 mod error;
 mod ffi;
@@ -11,12 +12,15 @@ mod format;
 #[cfg(feature = "jni")]
 mod jni;
 mod memory;
+mod optimize;
 mod parallel;
 mod search;
 mod simd;
+mod stop_reason;
 mod versioned;
 
 pub use chain::*;
+pub use crf::*;
 pub use edit::*;
 pub use error::{Error, Result};
 pub use format::Saved;

@@ -6,6 +6,7 @@ use super::corpus::EditCorpus;
 use super::snapshot::Snapshot;
 use crate::error::{Error, Result, require};
 use crate::parallel::{Execution, Progress};
+pub use crate::stop_reason::StopReason;
 
 /// When to stop training.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -22,21 +23,6 @@ impl Default for EditTrainOptions {
     fn default() -> Self {
         Self { tolerance: 1e-4, max_iterations: 50, patience: 5 }
     }
-}
-
-/// Why training stopped.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum StopReason {
-    /// The objective improved by less than the tolerance.
-    Converged,
-    /// The iteration limit was reached.
-    IterationLimit,
-    /// The dev data ran out of patience.
-    DevStalled,
-    /// The observer cancelled. The completed steps are kept.
-    Cancelled,
-    /// The training data is empty, or its weights are all 0.
-    NoData,
 }
 
 /// What training did.

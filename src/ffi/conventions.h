@@ -1,4 +1,4 @@
-// seqlattice: trainable string edit models (edit_*) and CRF entropy lattices (entropy_*).
+// seqlattice: trainable string edit models (edit_*), CRF entropy lattices (entropy_*) and CRFs (crf_*).
 // Generated from src/ffi by `make header`. MIT OR Apache-2.0.
 //
 // These conventions hold for every function.

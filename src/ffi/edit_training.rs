@@ -45,6 +45,8 @@ pub const SEQLATTICE_STOP_DEV_STALLED: seqlattice_stop_reason = 2;
 pub const SEQLATTICE_STOP_CANCELLED: seqlattice_stop_reason = 3;
 /// The training data is empty, or its weights are all 0. The model is unchanged.
 pub const SEQLATTICE_STOP_NO_DATA: seqlattice_stop_reason = 4;
+/// No step along the gradient improved the objective, although it should have. The completed steps are kept.
+pub const SEQLATTICE_STOP_LINE_SEARCH_FAILED: seqlattice_stop_reason = 5;
 
 /// What `edit_model_train` did.
 #[derive(Clone, Copy, Default)]
@@ -153,12 +155,13 @@ pub unsafe extern "C" fn edit_model_train(
     }
 }
 
-fn stop_reason(reason: StopReason) -> seqlattice_stop_reason {
+pub(super) fn stop_reason(reason: StopReason) -> seqlattice_stop_reason {
     match reason {
         StopReason::Converged => SEQLATTICE_STOP_CONVERGED,
         StopReason::IterationLimit => SEQLATTICE_STOP_ITERATION_LIMIT,
         StopReason::DevStalled => SEQLATTICE_STOP_DEV_STALLED,
         StopReason::Cancelled => SEQLATTICE_STOP_CANCELLED,
         StopReason::NoData => SEQLATTICE_STOP_NO_DATA,
+        StopReason::LineSearchFailed => SEQLATTICE_STOP_LINE_SEARCH_FAILED,
     }
 }

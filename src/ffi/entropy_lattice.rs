@@ -143,11 +143,11 @@ unsafe impl Extensible for entropy_results {
     }
 }
 
-unsafe fn optional<'a, T>(data: *const T, length: size_t, name: &str) -> Result<Option<&'a [T]>> {
+pub(super) unsafe fn optional<'a, T>(data: *const T, length: size_t, name: &str) -> Result<Option<&'a [T]>> {
     (!data.is_null() || length > 0).then(|| unsafe { array(data, length, name) }).transpose()
 }
 
-unsafe fn wanted<'a, T>(data: *mut T, length: size_t, name: &str) -> Result<Option<&'a mut [T]>> {
+pub(super) unsafe fn wanted<'a, T>(data: *mut T, length: size_t, name: &str) -> Result<Option<&'a mut [T]>> {
     (!data.is_null() || length > 0).then(|| unsafe { array_mut(data, length, name) }).transpose()
 }
 

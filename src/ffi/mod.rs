@@ -7,6 +7,10 @@
 
 mod arguments;
 mod bytes;
+mod crf_corpus;
+mod crf_model;
+mod crf_prediction;
+mod crf_training;
 mod edit_corpus;
 mod edit_counts;
 mod edit_explain;

@@ -7,6 +7,8 @@
 
 mod arrays;
 mod call;
+mod crf_model;
+mod crf_training;
 mod edit_explain;
 mod edit_generate;
 mod edit_index;

@@ -5,6 +5,7 @@
 
 pub(crate) mod math;
 pub(crate) mod real;
+pub(crate) mod rows;
 pub(crate) mod slices;
 
 pub(crate) use fearless_simd::prelude::*;

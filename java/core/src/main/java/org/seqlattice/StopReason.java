@@ -11,5 +11,7 @@ public enum StopReason {
     /** The listener cancelled. The completed steps are kept. */
     CANCELLED,
     /** The training data is empty, or its weights are all 0. The model is unchanged. */
-    NO_DATA
+    NO_DATA,
+    /** No step along the gradient improved the objective, although it should have. The completed steps are kept. */
+    LINE_SEARCH_FAILED
 }
