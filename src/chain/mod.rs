@@ -1,16 +1,22 @@
 //! The entropy lattice: the entropy of a linear chain's paths, and its gradient. It knows only scores.
 //!
-//! [`sweep`] is the algorithm; [`message`] and [`posterior`] hold its two formulas.
+//! [`sweep`] is the algorithm, in the log domain; [`message`] and [`posterior`] hold its two formulas. [`scaled`] is
+//! the same on probabilities, which is several times faster and declines a chain whose range it cannot hold.
 
+pub(crate) mod decoder;
+pub(crate) mod emissions;
+pub(crate) mod grid;
 mod input;
 mod message;
 mod output;
 mod posterior;
-mod scores;
+pub(crate) mod potentials;
+pub(crate) mod scaled;
+pub(crate) mod scores;
 mod spans;
-mod sweep;
+pub(crate) mod sweep;
 mod topology;
-mod viterbi;
+pub(crate) mod viterbi;
 
 pub use input::{Chain, ChainScores, EndScores, MAX_CHAIN_LENGTH};
 pub use output::{ChainOutputs, ChainSummary};
@@ -18,6 +24,7 @@ pub use scores::MAX_SCORE;
 pub use spans::SpanEntropies;
 pub use topology::{ChainArc, MAX_ARCS, MAX_STATES, Topology};
 
+use self::emissions::EmissionSweeper;
 use self::output::Writer;
 use self::sweep::{Sink, Sweeper};
 use self::viterbi::Viterbi;
@@ -28,6 +35,7 @@ use crate::simd::SimdLevel;
 
 #[derive(Default)]
 struct Scratch {
+    emissions: EmissionSweeper,
     sweeper: Sweeper,
     viterbi: Viterbi,
 }
@@ -92,14 +100,19 @@ impl Chain<'_> {
         let positions = self.positions();
         let needs_backward = outputs.check(&self.topology, positions)?;
         let wants_path = outputs.best_states.is_some() || outputs.best_arcs.is_some();
-        let mut writer = Writer::new(outputs, gradient_scale, positions, self.topology.states)?;
-        if positions == 0 {
-            // One empty path, of probability 1.
-            let best_log_prob = wants_path.then_some(0.0);
-            return Ok(ChainSummary { best_log_prob, spans: writer.into_spans()?, ..ChainSummary::default() });
-        }
-        let totals = scratch.sweeper.run(level, self, needs_backward.then_some(&mut writer as &mut dyn Sink), pulse)?;
-        let spans = writer.into_spans()?;
+        let (totals, spans) = match scratch.emissions.run(level, self, (outputs, gradient_scale), pulse)? {
+            Some(totals) => (totals, None),
+            None => {
+                let mut writer = Writer::new(outputs, gradient_scale, positions, self.topology.states)?;
+                if positions == 0 {
+                    // One empty path, of probability 1.
+                    let best_log_prob = wants_path.then_some(0.0);
+                    return Ok(ChainSummary { best_log_prob, spans: writer.into_spans()?, ..ChainSummary::default() });
+                }
+                let sink = needs_backward.then_some(&mut writer as &mut dyn Sink);
+                (scratch.sweeper.run(level, self, sink, pulse)?, writer.into_spans()?)
+            }
+        };
         let best_score = wants_path.then(|| scratch.viterbi.run(level, self, pulse)).transpose()?;
         for (buffer, path) in
             [(&mut outputs.best_states, &scratch.viterbi.states), (&mut outputs.best_arcs, &scratch.viterbi.arcs)]
