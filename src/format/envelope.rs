@@ -25,15 +25,17 @@ const CHECKSUM_BYTES: usize = 4;
 pub(super) enum Kind {
     EditModel = 1,
     EditCounts = 2,
+    CrfModel = 3,
 }
 
 impl Kind {
-    const ALL: [Self; 2] = [Self::EditModel, Self::EditCounts];
+    const ALL: [Self; 3] = [Self::EditModel, Self::EditCounts, Self::CrfModel];
 
     fn name(self) -> &'static str {
         match self {
             Self::EditModel => "an edit model",
             Self::EditCounts => "edit counts",
+            Self::CrfModel => "a CRF",
         }
     }
 }

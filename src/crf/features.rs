@@ -1,0 +1,123 @@
+//! From features to scores, and from the scores' gradient back to the weights'.
+
+use std::ops::Range;
+
+use super::corpus::{CrfCorpus, Sequence};
+use super::layout::Layout;
+use super::weights::{Sums, Weights};
+use crate::error::Result;
+use crate::simd::rows::*;
+use crate::simd::*;
+
+/// One sequence under one set of weights.
+#[derive(Clone, Copy)]
+pub(super) struct Instance<'a> {
+    pub level: SimdLevel,
+    pub layout: &'a Layout,
+    pub weights: &'a Weights,
+    pub corpus: &'a CrfCorpus,
+    pub sequence: &'a Sequence,
+}
+
+impl<'a> Instance<'a> {
+    pub fn length(&self) -> usize {
+        self.sequence.tokens.len()
+    }
+
+    pub fn labels(&self) -> &'a [u32] {
+        &self.corpus.labels[self.sequence.tokens.clone()]
+    }
+
+    /// Whether the sequence is one window, so that all of its scores can be held.
+    pub fn fits(&self) -> bool {
+        self.length() <= self.layout.window()
+    }
+
+    /// The tokens of a window, numbered through the corpus.
+    pub fn tokens(&self, window: usize) -> Range<usize> {
+        let (tokens, size) = (&self.sequence.tokens, self.layout.window());
+        let start = tokens.start + window * size;
+        start..tokens.end.min(start.saturating_add(size))
+    }
+
+    /// Writes a row of slots for each token of a window.
+    pub fn score(&self, window: usize, scores: &mut Table, columns: &mut Table) -> Result<()> {
+        let (layout, tokens, base) = (self.layout, self.tokens(window).len(), &*self.weights.base);
+        scores.fit(tokens * layout.slots())?;
+        if tokens == 0 {
+            return Ok(());
+        }
+        columns.fit(if layout.links.is_some() { tokens * layout.columns } else { 0 })?;
+        let (base_row, sums) =
+            if layout.links.is_some() { (None, &mut **columns) } else { (Some(base), &mut **scores) };
+        vectorized!(self.level, simd => self.sum_features(simd, window, base_row, sums));
+        if let Some(links) = &layout.links {
+            for (row, columns) in scores.chunks_exact_mut(layout.slots()).zip(columns.chunks_exact(layout.columns)) {
+                row.copy_from_slice(base);
+                links.iter().for_each(|&(column, slot)| row[slot as usize] += columns[column as usize]);
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn sum_features<S: Simd>(&self, simd: S, window: usize, base: Option<&[f64]>, sums: &mut [f64]) {
+        let (packed, width, entry_columns) = (&*self.weights.packed, self.layout.columns, &*self.layout.entry_columns);
+        for (token, row) in self.tokens(window).zip(sums.chunks_exact_mut(width)) {
+            let terms = self.corpus.rows.group(token).map(|(&start, value)| (start as usize, value));
+            sum_rows(simd, packed, terms, base, row);
+        }
+        for (hit, value) in self.corpus.hits.group(self.sequence.first_window + window) {
+            let (row, start) = (hit.token as usize * width, hit.row.start as usize);
+            for entry in start..start + hit.row.length as usize {
+                sums[row + entry_columns[entry] as usize] += value * packed[entry];
+            }
+        }
+    }
+
+    /// Takes a row for each token of a window, with the gradient for each slot, and adds `scale` times what follows
+    /// for the features' weights. If slots are arcs, that goes for the biases too.
+    pub fn gather(
+        &self,
+        window: usize,
+        (slopes, scale): (&[f64], f64),
+        columns: &mut Table,
+        sums: &mut Sums,
+    ) -> Result<()> {
+        let layout = self.layout;
+        if slopes.is_empty() {
+            return Ok(());
+        }
+        if let Some(links) = &layout.links {
+            columns.reset(self.tokens(window).len() * layout.columns, 0.0)?;
+            for (row, columns) in slopes.chunks_exact(layout.slots()).zip(columns.chunks_exact_mut(layout.columns)) {
+                links.iter().for_each(|&(column, slot)| columns[column as usize] += row[slot as usize]);
+            }
+        }
+        let by_column = if layout.links.is_some() { &**columns } else { slopes };
+        vectorized!(self.level, simd => {
+            if !layout.slots_are_states {
+                for row in slopes.chunks_exact(layout.slots()) {
+                    add_scaled(simd, &mut sums.arcs, row, scale);
+                }
+            }
+            self.add_features(simd, window, by_column, scale, &mut sums.packed);
+        });
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn add_features<S: Simd>(&self, simd: S, window: usize, slopes: &[f64], scale: f64, packed: &mut [f64]) {
+        let (width, entry_columns) = (self.layout.columns, &*self.layout.entry_columns);
+        for (token, row) in self.tokens(window).zip(slopes.chunks_exact(width)) {
+            let terms = self.corpus.rows.group(token).map(|(&start, value)| (start as usize, value * scale));
+            spread_row(simd, row, terms, packed);
+        }
+        for (hit, value) in self.corpus.hits.group(self.sequence.first_window + window) {
+            let (row, start) = (hit.token as usize * width, hit.row.start as usize);
+            for entry in start..start + hit.row.length as usize {
+                packed[entry] += value * scale * slopes[row + entry_columns[entry] as usize];
+            }
+        }
+    }
+}

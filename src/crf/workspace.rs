@@ -1,0 +1,60 @@
+//! Scratch space that outlives a call. Training makes thousands of calls, and fresh memory costs a page fault a page.
+
+use std::sync::{Mutex, PoisonError};
+
+use super::weights::{Sums, Weights};
+use crate::chain::decoder::Decoder;
+use crate::chain::scaled::ScaledSweeper;
+use crate::chain::sweep::Sweeper;
+use crate::chain::viterbi::Viterbi;
+use crate::error::Result;
+use crate::simd::rows::Table;
+
+/// What one thread needs for one sequence.
+#[derive(Default)]
+pub(super) struct Workspace {
+    /// A row of slots for each token of a window.
+    pub scores: Table,
+    /// The same for the first tokens, with every slot forbidden that contradicts a label.
+    pub labelled_scores: Table,
+    /// The same for the gradient.
+    pub slopes: Table,
+    /// A row of columns for each token, if they are not the slots.
+    pub columns: Table,
+    pub column_slopes: Table,
+    pub free: ScaledSweeper,
+    pub labelled: ScaledSweeper,
+    pub decoder: Decoder,
+    pub sweeper: Sweeper,
+    pub viterbi: Viterbi,
+    pub states: Vec<u32>,
+    pub arcs: Vec<u32>,
+}
+
+#[derive(Default)]
+pub(super) struct Pool<T>(Mutex<Vec<T>>);
+
+impl<T: Default> Pool<T> {
+    pub fn take(&self) -> T {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).pop().unwrap_or_default()
+    }
+
+    pub fn put(&self, item: T) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(item);
+    }
+
+    /// Lends an item. After a failure it is dropped, as it may be half made.
+    pub fn with<R>(&self, job: impl FnOnce(&mut T) -> Result<R>) -> Result<R> {
+        let mut item = self.take();
+        job(&mut item).inspect(|_| self.put(item))
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Pools {
+    pub workspaces: Pool<Workspace>,
+    pub weights: Pool<Weights>,
+    pub sums: Pool<Sums>,
+    #[cfg(feature = "jni")]
+    pub vectors: Pool<[Vec<f64>; 2]>,
+}
