@@ -18,6 +18,11 @@ access=$(java --enable-native-access=ALL-UNNAMED -version >/dev/null 2>&1 && ech
 expect 'entropy of the path = 1.2' java -Xcheck:jni $access -cp "$jar:$classes" JniExample
 echo 'The JNI example passed.'
 
+mallet=$jar:target/jars/seqlattice-mallet.jar:$(<java/mallet/target/classpath)
+javac -Xlint:all,-path -Werror -cp "$mallet" -d "$classes" examples/java/MalletExample.java
+expect '8 labelled sequences: CONVERGED' java $access -cp "$mallet:$classes" MalletExample examples/data/tagging/{train,test}.txt
+echo 'The MALLET example passed.'
+
 if ! jdk=$(scripts/panama-jdk); then
     echo 'Skipped the Panama example: it needs JDK 22 or later. Set PANAMA_JDK to the home of one.'
     [[ -z ${CI:-} ]]
