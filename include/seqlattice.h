@@ -1,4 +1,4 @@
-// seqlattice: trainable string edit models (edit_*) and CRF entropy lattices (entropy_*).
+// seqlattice: trainable string edit models (edit_*), CRF entropy lattices (entropy_*) and CRFs (crf_*).
 // Generated from src/ffi by `make header`. MIT OR Apache-2.0.
 //
 // These conventions hold for every function.
@@ -22,8 +22,25 @@
 #include <stddef.h>
 #include <stdint.h>
 
+// The number of a label that is not known.
+#define CRF_UNKNOWN_LABEL 4294967295
+
+// As the size of a weight set: it has a weight for every feature, and lists none.
+#define CRF_DENSE_SET 4294967295
+
 // Stands where an action reads or writes nothing.
 #define EDIT_NO_SYMBOL 4294967295
+
+// Sequences that have been checked and matched to a model's weights, so that each pass pays only for arithmetic.
+//
+// A corpus never changes, so any number of threads may use it. It suits every model with the structure and names of
+// the one that it was made for, such as a clone or a saved copy.
+typedef struct crf_corpus crf_corpus;
+
+// A linear-chain conditional random field. Its structure and names are fixed; its parameters change.
+//
+// Any number of threads may use one model. An update commits whole or not at all, and each call sees one version.
+typedef struct crf_model crf_model;
 
 // The likeliest way to turn one string into another. It never changes, so any thread may read it.
 typedef struct edit_alignment edit_alignment;
@@ -75,18 +92,78 @@ typedef struct seqlattice_error seqlattice_error;
 // The outcome of a call: `SEQLATTICE_OK`, which is 0, or one of the failures below.
 typedef int32_t seqlattice_status;
 
-// What a `seqlattice_string` points to.
-typedef uint32_t seqlattice_string_form;
+// Sequences of tokens, each with features and perhaps a label. Every array runs on from one sequence to the next.
+// Start from all zeros, and set `size`. Give features and labels either by name or by number.
+typedef struct crf_sequences {
+    // The size of this struct.
+    size_t size;
+    // The number of sequences.
+    size_t count;
+    // For each sequence, how many tokens it has.
+    const uint32_t *lengths;
+    // For each token, how many features it has.
+    const uint32_t *feature_counts;
+    // Those features, as NUL-terminated UTF-8. Composed and decomposed accents are the same. A feature that the
+    // model has no weight for is ignored, and one that is repeated counts each time.
+    const char *const *feature_names;
+    // Or their numbers.
+    const uint32_t *features;
+    // For each of those features, its value, at most 1e100 in magnitude. NULL is 1 each.
+    const double *values;
+    // For each token, its label; NULL or "" leaves that token unlabelled. No path has a label that the model lacks.
+    const char *const *label_names;
+    // Or its number, or `CRF_UNKNOWN_LABEL`. Leave both NULL for data without labels.
+    const uint32_t *labels;
+    // For each sequence, its weight, from 0 to 1e100. NULL is 1 each.
+    const double *weights;
+} crf_sequences;
 
-// A view of one string. It borrows `data` for the length of a call.
-typedef struct seqlattice_string {
-    // The first byte or symbol.
-    const void *data;
-    // How many bytes or symbols.
-    size_t length;
-    // Which of the two, or the null input.
-    seqlattice_string_form form;
-} seqlattice_string;
+// Which weights a first-order model has.
+typedef uint32_t crf_support;
+
+// An arc that a token may take.
+typedef struct crf_arc {
+    // The state before the token.
+    uint32_t source;
+    // The state after it.
+    uint32_t target;
+    // The label that the token then has.
+    uint32_t label;
+} crf_arc;
+
+// States, labelled arcs and weight sets, which can describe any MALLET CRF. Start from all zeros, and set `size`.
+//
+// An arc's score sums, over its sets, the set's bias and the dot product of its weights with the token's features.
+// A path's score adds the initial weight of its first state and the final weight of its last. Parameters are in
+// MALLET's order: each state's initial and final weight, then each set's bias and weights.
+typedef struct crf_structure {
+    // The size of this struct.
+    size_t size;
+    // From 1 to 2^20.
+    uint32_t state_count;
+    // From 1 to 2^20.
+    uint32_t label_count;
+    // At most 2^28, as is the number of parameters.
+    uint32_t feature_count;
+    // From 1 to 2^28.
+    size_t arc_count;
+    // The arcs, which may be sparse or parallel.
+    const struct crf_arc *arcs;
+    // For each arc, how many weight sets it has.
+    const uint32_t *arc_set_counts;
+    // Those sets, one arc after another. Any arcs may share a set.
+    const uint32_t *arc_sets;
+    // The number of weight sets.
+    size_t set_count;
+    // For each set, how many features it has a weight for, or `CRF_DENSE_SET`.
+    const uint32_t *set_sizes;
+    // Those features, one set after another, and increasing within each.
+    const uint32_t *set_features;
+    // NULL, or a distinct name for each feature.
+    const char *const *feature_names;
+    // NULL, or a distinct name for each label.
+    const char *const *label_names;
+} crf_structure;
 
 // What a long call has done so far. It is valid only during the callback.
 typedef struct seqlattice_progress {
@@ -121,6 +198,139 @@ typedef struct seqlattice_run_options {
     // Passed to `progress`.
     void *user_data;
 } seqlattice_run_options;
+
+// The same for indices.
+typedef struct seqlattice_index_buffer {
+    // The first index.
+    uint32_t *data;
+    // How many indices. It must be exactly what the result needs.
+    size_t length;
+} seqlattice_index_buffer;
+
+// The caller's array of doubles, which a call fills. `{NULL, 0}` is not wanted.
+typedef struct seqlattice_buffer {
+    // The first value.
+    double *data;
+    // How many values. It must be exactly what the result needs.
+    size_t length;
+} seqlattice_buffer;
+
+// Buffers for the results that are wanted; the rest is not computed. Start from all zeros, and set `size`. Tokens run
+// on from one sequence to the next, and each length must be exact.
+typedef struct crf_predictions {
+    // The size of this struct.
+    size_t size;
+    // By token: the labels of the best path.
+    struct seqlattice_index_buffer labels;
+    // Tokens by labels: probabilities.
+    struct seqlattice_buffer marginals;
+    // By token: the entropy of its label.
+    struct seqlattice_buffer token_entropies;
+    // By sequence: the entropy of its paths.
+    struct seqlattice_buffer sequence_entropies;
+    // By token: the joint entropy of the `span_length` tokens from it, or of as many as its sequence has left. It
+    // covers their labels and the state after each, which in a first-order model is the label again.
+    struct seqlattice_buffer span_entropies;
+    // At least 1, if there are `span_entropies`.
+    size_t span_length;
+} crf_predictions;
+
+// The caller's array of doubles, which a call reads. `{NULL, 0}` is absent.
+typedef struct seqlattice_values {
+    // The first value.
+    const double *data;
+    // How many values.
+    size_t length;
+} seqlattice_values;
+
+// log-likelihood(labelled) - entropy_weight * entropy(unlabelled) - sum(w * w) / (2 * variance).
+// Sequences count by their weights. Start from all zeros, and set `size`.
+typedef struct crf_objective {
+    // The size of this struct.
+    size_t size;
+    // Sequences whose labels, which may be partial, should be likely. May be NULL.
+    const struct crf_corpus *labelled;
+    // Sequences that the model should be sure of. Any labels are ignored. May be NULL, or the same corpus.
+    const struct crf_corpus *unlabelled;
+    // How much their entropy counts. -1 alone gives the entropy's own gradient.
+    double entropy_weight;
+    // Of the Gaussian prior on every finite parameter; 0 for no prior.
+    double variance;
+    // Optional: parameters that stand in for the model's own, as an outside optimiser needs.
+    struct seqlattice_values parameters;
+} crf_objective;
+
+// An objective's value, its parts and its gradient. Start from all zeros, and set `size`.
+typedef struct crf_evaluation {
+    // The size of this struct.
+    size_t size;
+    // The whole objective. Higher is better.
+    double value;
+    // Of the labelled sequences.
+    double log_likelihood;
+    // Of the unlabelled sequences, in nats, before the entropy weight.
+    double entropy;
+    // How many labelled sequences have no possible path. They are left out of the value and the gradient.
+    size_t skipped;
+    // Optional, and set by the caller: room for the value's gradient. It is 0 for frozen and infinite parameters.
+    struct seqlattice_buffer gradient;
+} crf_evaluation;
+
+// What `crf_model_train` maximises, and when it stops.
+typedef struct crf_train_options {
+    // The size of this struct.
+    size_t size;
+    // Of the Gaussian prior, which is L2 regularisation: at least 1e-100, or INFINITY for none. Default 10.
+    double variance;
+    // Takes this times each parameter's magnitude off the objective, which makes many of them exactly 0. Default 0.
+    double l1;
+    // How much the entropy of the unlabelled data counts, from 0. Default 0.01.
+    double entropy_weight;
+    // A phase has converged when three steps in a row each gain less than this share of the objective. From 0 to 1.
+    // Default 1e-5.
+    double tolerance;
+    // The most steps in each phase, at least 1. Default 500.
+    uint32_t max_iterations;
+    // With dev data: end a phase after this many steps in a row without a new best dev log-likelihood. Default 10.
+    uint32_t patience;
+    // 1, the default, fits the labelled data alone before it adds the entropy, which is not concave. 0 starts with
+    // both, for a model that is already trained.
+    uint8_t supervised_first;
+} crf_train_options;
+
+// Why training stopped.
+typedef uint32_t seqlattice_stop_reason;
+
+// What `crf_model_train` did.
+typedef struct crf_train_report {
+    // The size of this struct. The caller sets it.
+    size_t size;
+    // Why its last phase stopped.
+    seqlattice_stop_reason stop_reason;
+    // Steps completed, in both phases.
+    uint32_t iterations;
+    // The step whose parameters were kept: the best on the dev data, or else the last. 0 is the start.
+    uint32_t kept_iteration;
+    // The objective of that step's phase there, with the prior and the L1 penalty.
+    double objective;
+    // The kept parameters' dev log-likelihood; 0 without dev data.
+    double dev_log_likelihood;
+    // How many labelled sequences have no possible path, and were left out.
+    size_t skipped;
+} crf_train_report;
+
+// What a `seqlattice_string` points to.
+typedef uint32_t seqlattice_string_form;
+
+// A view of one string. It borrows `data` for the length of a call.
+typedef struct seqlattice_string {
+    // The first byte or symbol.
+    const void *data;
+    // How many bytes or symbols.
+    size_t length;
+    // Which of the two, or the null input.
+    seqlattice_string_form form;
+} seqlattice_string;
 
 // What an action does.
 typedef uint32_t edit_kind;
@@ -221,9 +431,6 @@ typedef struct edit_train_options {
     uint32_t patience;
 } edit_train_options;
 
-// Why training stopped.
-typedef uint32_t seqlattice_stop_reason;
-
 // What `edit_model_train` did.
 typedef struct edit_train_report {
     // The size of this struct. The caller sets it.
@@ -247,14 +454,6 @@ typedef struct entropy_arc {
     // The state that the arc enters.
     uint32_t target;
 } entropy_arc;
-
-// The caller's array of doubles, which a call reads. `{NULL, 0}` is absent.
-typedef struct seqlattice_values {
-    // The first value.
-    const double *data;
-    // How many values.
-    size_t length;
-} seqlattice_values;
 
 // Describes a distribution over paths through states. Zero it, then set `size` and the fields of one form:
 //
@@ -293,22 +492,6 @@ typedef struct entropy_lattice {
     // By state, at the last position. Absent means all 0. Not for posteriors.
     struct seqlattice_values final_scores;
 } entropy_lattice;
-
-// The caller's array of doubles, which a call fills. `{NULL, 0}` is not wanted.
-typedef struct seqlattice_buffer {
-    // The first value.
-    double *data;
-    // How many values. It must be exactly what the result needs.
-    size_t length;
-} seqlattice_buffer;
-
-// The same for indices.
-typedef struct seqlattice_index_buffer {
-    // The first index.
-    uint32_t *data;
-    // How many indices. It must be exactly what the result needs.
-    size_t length;
-} seqlattice_index_buffer;
 
 // What to compute, and the answers. Zero it, then set `size` and a buffer for each result that you want.
 //
@@ -353,6 +536,12 @@ typedef struct entropy_results {
     struct entropy_spans *spans;
 } entropy_results;
 
+// A weight for each feature and label that are seen together.
+#define CRF_SUPPORT_SEEN 0
+
+// A weight for every feature and label. It is larger and slower, and often a little more accurate.
+#define CRF_SUPPORT_ALL 1
+
 // Reads a symbol and writes the same one.
 #define EDIT_COPY 0
 
@@ -389,6 +578,9 @@ typedef struct entropy_results {
 
 // The training data is empty, or its weights are all 0. The model is unchanged.
 #define SEQLATTICE_STOP_NO_DATA 4
+
+// No step along the gradient improved the objective, although it should have. The completed steps are kept.
+#define SEQLATTICE_STOP_LINE_SEARCH_FAILED 5
 
 // The call succeeded.
 #define SEQLATTICE_OK 0
@@ -438,6 +630,146 @@ size_t seqlattice_bytes_length(const struct seqlattice_bytes *bytes);
 
 // Frees bytes.
 void seqlattice_bytes_free(struct seqlattice_bytes *bytes);
+
+// Copies sequences. The model is not changed. Free the corpus with `crf_corpus_free`.
+seqlattice_status crf_corpus_new(const struct crf_model *model,
+                                 const struct crf_sequences *sequences,
+                                 struct crf_corpus **corpus,
+                                 struct seqlattice_error **error);
+
+// The number of tokens in all of its sequences. NULL gives 0.
+size_t crf_corpus_token_count(const struct crf_corpus *corpus);
+
+// Frees a corpus.
+void crf_corpus_free(struct crf_corpus *corpus);
+
+// Makes an untrained model with the labels and features of labelled sequences. Names are numbered in order of
+// appearance, and there may be 2,000 labels. Free the model with `crf_model_free`.
+//
+// State k is label k, and one more state starts every path. Set k has label k's bias and weights; then each arc has a
+// set with a bias alone.
+seqlattice_status crf_model_new_first_order(const struct crf_sequences *sequences,
+                                            crf_support support,
+                                            struct crf_model **model,
+                                            struct seqlattice_error **error);
+
+// Makes a model of any structure, with every parameter 0. Free it with `crf_model_free`.
+seqlattice_status crf_model_new(const struct crf_structure *structure,
+                                struct crf_model **model,
+                                struct seqlattice_error **error);
+
+// Makes a copy that is trained apart from then on. It costs almost nothing. Free it with `crf_model_free`.
+seqlattice_status crf_model_clone(const struct crf_model *model,
+                                  struct crf_model **clone,
+                                  struct seqlattice_error **error);
+
+// Frees a model. Its corpora stay valid.
+void crf_model_free(struct crf_model *model);
+
+// Fills a struct whose `size` is set. The arrays live as long as the model. The names are left NULL; ask for them
+// with `crf_model_label_name` and `crf_model_feature_name`.
+seqlattice_status crf_model_get_structure(const struct crf_model *model,
+                                          struct crf_structure *structure,
+                                          struct seqlattice_error **error);
+
+// A label's name, which lives as long as the model. NULL if there is no such label, or labels have no names.
+const char *crf_model_label_name(const struct crf_model *model, uint32_t label);
+
+// The same for a feature.
+const char *crf_model_feature_name(const struct crf_model *model, uint32_t feature);
+
+// The number of the label with this name, or `CRF_UNKNOWN_LABEL` if there is none.
+uint32_t crf_model_find_label(const struct crf_model *model, const char *name);
+
+// The number of labels. NULL gives 0.
+size_t crf_model_label_count(const struct crf_model *model);
+
+// The number of parameters. NULL gives 0.
+size_t crf_model_parameter_count(const struct crf_model *model);
+
+// Copies out the parameters. `length` must be their number.
+seqlattice_status crf_model_get_parameters(const struct crf_model *model,
+                                           double *parameters,
+                                           size_t length,
+                                           struct seqlattice_error **error);
+
+// Replaces the parameters. Each is at most 1e100 in magnitude, or minus infinity, which forbids and stays so.
+seqlattice_status crf_model_set_parameters(struct crf_model *model,
+                                           const double *parameters,
+                                           size_t length,
+                                           struct seqlattice_error **error);
+
+// Takes 0 or 1 for each weight set. A frozen set's gradient is 0, and training leaves it as it is.
+seqlattice_status crf_model_set_frozen(struct crf_model *model,
+                                       const uint8_t *frozen,
+                                       size_t set_count,
+                                       struct seqlattice_error **error);
+
+// Writes the model and its names to a file, replacing any old one atomically: a failure leaves the old file whole.
+seqlattice_status crf_model_save(const struct crf_model *model, const char *file, struct seqlattice_error **error);
+
+// Reads a model from a file. Free it with `crf_model_free`.
+seqlattice_status crf_model_load(const char *file, struct crf_model **model, struct seqlattice_error **error);
+
+// Gives the bytes that `crf_model_save` would write. Free them with `seqlattice_bytes_free`.
+seqlattice_status crf_model_to_bytes(const struct crf_model *model,
+                                     struct seqlattice_bytes **bytes,
+                                     struct seqlattice_error **error);
+
+// Reads a model from bytes. Free it with `crf_model_free`.
+seqlattice_status crf_model_from_bytes(const void *data,
+                                       size_t length,
+                                       struct crf_model **model,
+                                       struct seqlattice_error **error);
+
+// Tags a corpus, or scores its uncertainty for active learning, or both. Its labels and weights play no part.
+seqlattice_status crf_model_predict(const struct crf_model *model,
+                                    const struct crf_corpus *corpus,
+                                    const struct seqlattice_run_options *run,
+                                    const struct crf_predictions *predictions,
+                                    struct seqlattice_error **error);
+
+// Finds up to `count` distinct label sequences for one sequence of a corpus, in order of their best paths. `count`
+// is from 1 to 10,000.
+//
+// `labels` gets a row for each, and `labels_length` must be `count` times the sequence's length. `log_probs` has room
+// for `count` values, and gets the log-probability of each one's best path; with one start state, that is usually its
+// only path. `found` gets the number of rows that were filled.
+seqlattice_status crf_model_n_best(const struct crf_model *model,
+                                   const struct crf_corpus *corpus,
+                                   size_t sequence,
+                                   size_t count,
+                                   const struct seqlattice_run_options *run,
+                                   uint32_t *labels,
+                                   size_t labels_length,
+                                   double *log_probs,
+                                   size_t *found,
+                                   struct seqlattice_error **error);
+
+// Evaluates an objective in one pass. The model is not changed.
+seqlattice_status crf_model_evaluate(const struct crf_model *model,
+                                     const struct crf_objective *objective,
+                                     const struct seqlattice_run_options *run,
+                                     struct crf_evaluation *evaluation,
+                                     struct seqlattice_error **error);
+
+// Sets the defaults. `size` is `sizeof *options`.
+void crf_train_options_init(struct crf_train_options *options, size_t size);
+
+// Takes L-BFGS steps from the current parameters: on `labelled`, and then with the entropy of `unlabelled` too. With
+// `dev`, keeps the step that scores it best. `unlabelled`, `dev` and `report` may be NULL. When a step ends, the
+// progress callback's `log_likelihood` is the objective after it.
+//
+// The model changes once, at the end. Cancelling is a way to stop, not a failure: the completed steps are kept, and
+// the status is `SEQLATTICE_OK`.
+seqlattice_status crf_model_train(struct crf_model *model,
+                                  const struct crf_corpus *labelled,
+                                  const struct crf_corpus *unlabelled,
+                                  const struct crf_corpus *dev,
+                                  const struct crf_train_options *options,
+                                  const struct seqlattice_run_options *run,
+                                  struct crf_train_report *report,
+                                  struct seqlattice_error **error);
 
 // Copies `count` pairs. `weights` is NULL for 1 each, or has `count` values from 0 to 1e100. The model is not
 // changed. Free the corpus with `edit_corpus_free`.
