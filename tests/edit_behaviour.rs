@@ -248,3 +248,19 @@ fn an_update_from_its_own_callback_is_refused_rather_than_stuck() {
     assert_refused(model.em_step(&corpus, &mut Execution { observer: Some(&mut observer), ..run() }), "its own update");
     model.em_step(&corpus, &mut run()).unwrap();
 }
+
+#[test]
+fn an_update_that_waits_for_its_turn_can_be_cancelled() {
+    let model = text_model();
+    let corpus = text_corpus(&model, &PAIRS);
+    let cancelled_step = || {
+        let mut cancel = |_: &Progress| Err(Error::Cancelled);
+        model.em_step(&corpus, &mut Execution { observer: Some(&mut cancel), ..run() })
+    };
+    let mut wait_for_another_step = |_: &Progress| {
+        let outcome = std::thread::scope(|scope| scope.spawn(cancelled_step).join().unwrap());
+        assert!(matches!(outcome, Err(Error::Cancelled)));
+        Ok(())
+    };
+    model.em_step(&corpus, &mut Execution { observer: Some(&mut wait_for_another_step), ..run() }).unwrap();
+}

@@ -127,19 +127,23 @@ impl CrfModel {
 
     /// Replaces the parameters. Minus infinity forbids, and training leaves it so.
     pub fn set_parameters(&self, parameters: &[f64]) -> Result<()> {
-        self.update(|_| Ok((Some(memory::copied(parameters)?), ())))
+        self.update(&mut Execution::default(), |_, _| Ok((Some(memory::copied(parameters)?), ())))
     }
 
     /// Takes a flag for each weight set. A frozen set's gradient is 0, and training leaves it as it is.
     pub fn set_frozen(&self, frozen: &[bool]) -> Result<()> {
-        self.versions.update(|current| {
+        self.versions.update(&mut Execution::default(), |current, _| {
             Ok((Some(Version::new(&self.layout, memory::copied(&current.parameters)?, memory::copied(frozen)?)?), ()))
         })
     }
 
-    fn update<R>(&self, change: impl FnOnce(&Version) -> Result<(Option<Vec<f64>>, R)>) -> Result<R> {
-        self.versions.update(|current| {
-            let (parameters, result) = change(&current)?;
+    fn update<R>(
+        &self,
+        execution: &mut Execution,
+        change: impl FnOnce(&Version, &mut Execution) -> Result<(Option<Vec<f64>>, R)>,
+    ) -> Result<R> {
+        self.versions.update(execution, |current, execution| {
+            let (parameters, result) = change(&current, execution)?;
             let next =
                 parameters.map(|parameters| Version::new(&self.layout, parameters, memory::copied(&current.frozen)?));
             Ok((next.transpose()?, result))
@@ -175,7 +179,7 @@ impl CrfModel {
         options: &CrfTrainOptions,
         execution: &mut Execution,
     ) -> Result<CrfTrainReport> {
-        self.update(|current| {
+        self.update(execution, |current, execution| {
             let training =
                 Training { layout: &self.layout, frozen: &current.frozen, labelled, unlabelled, dev, options };
             let mut parameters = memory::copied(&current.parameters)?;

@@ -113,12 +113,14 @@ impl EditModel {
     /// The M-step. Counts of total weight 0 leave the model as it is.
     pub fn apply_counts(&self, counts: &EditCounts) -> Result<()> {
         // Merging one part is the copy that the M-step turns into parameters.
-        self.0.update(|current| Ok((current.reestimated(EditCounts::merge(&[counts])?)?.map(Arc::new), ())))
+        self.0.update(&mut Execution::default(), |current, _| {
+            Ok((current.reestimated(EditCounts::merge(&[counts])?)?.map(Arc::new), ()))
+        })
     }
 
     /// One E-step and M-step. Returns the corpus's log-likelihood before the update.
     pub fn em_step(&self, corpus: &EditCorpus, execution: &mut Execution) -> Result<f64> {
-        self.0.update(|current| {
+        self.0.update(execution, |current, execution| {
             let counts = corpus.expected_counts(&current, execution)?;
             let log_likelihood = counts.log_likelihood;
             Ok((current.reestimated(counts)?.map(Arc::new), log_likelihood))
@@ -134,7 +136,7 @@ impl EditModel {
         options: &EditTrainOptions,
         execution: &mut Execution,
     ) -> Result<EditTrainReport> {
-        self.0.update(|current| train(current, (corpus, dev), options, execution))
+        self.0.update(execution, |current, execution| train(current, (corpus, dev), options, execution))
     }
 }
 
