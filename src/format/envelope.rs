@@ -8,10 +8,11 @@ use std::path::Path;
 use atomic_write_file::AtomicWriteFile;
 use bincode::config;
 use bincode::enc::write::SizeWriter;
-use bincode::error::EncodeError;
+use bincode::error::{DecodeError, EncodeError};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
+use super::list::NO_MEMORY;
 use crate::error::{Error, Result};
 use crate::memory;
 
@@ -146,6 +147,7 @@ pub(super) fn from_bytes<T: DeserializeOwned>(kind: Kind, bytes: &[u8]) -> Resul
     match bincode::serde::decode_from_slice(payload, layout()) {
         Ok((record, read)) if read == payload.len() => Ok(record),
         Ok(_) => Err(damaged("its record ends early")),
+        Err(DecodeError::OtherString(cause)) if cause == NO_MEMORY => Err(Error::OutOfMemory { bytes: payload.len() }),
         Err(error) => Err(damaged(error)),
     }
 }

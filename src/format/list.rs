@@ -9,6 +9,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::memory;
 
+/// Serde carries errors as text. This one must not be taken for damage.
+pub(super) const NO_MEMORY: &str = "out of memory";
+
 /// A count and then the items. It borrows when saving. When loading it grows, fallibly, only as items arrive, so a
 /// damaged count costs nothing.
 #[derive(Serialize)]
@@ -51,7 +54,7 @@ impl<'de, T: Deserialize<'de>> Visitor<'de> for Items<T> {
     fn visit_seq<A: SeqAccess<'de>>(self, mut source: A) -> Result<Vec<T>, A::Error> {
         let mut items = Vec::new();
         while let Some(item) = source.next_element()? {
-            memory::push(&mut items, item).map_err(de::Error::custom)?;
+            memory::push(&mut items, item).map_err(|_| de::Error::custom(NO_MEMORY))?;
         }
         Ok(items)
     }

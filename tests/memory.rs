@@ -1,0 +1,139 @@
+//! Whichever large allocation fails, the call returns `OutOfMemory` and the process lives.
+
+#![allow(unsafe_code)]
+
+mod common;
+
+use std::alloc::{GlobalAlloc, Layout, System};
+use std::cell::Cell;
+
+use common::*;
+use fastrand::Rng;
+use seqlattice::*;
+
+/// No buffer of a fixed size is this large, so a larger one grows with the input.
+const LARGE: usize = 70_000;
+
+thread_local! {
+    /// How many more large allocations this thread may make.
+    static ALLOWANCE: Cell<usize> = const { Cell::new(usize::MAX) };
+}
+
+struct Rationed;
+
+unsafe impl GlobalAlloc for Rationed {
+    unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
+        if layout.size() >= LARGE && ALLOWANCE.replace(ALLOWANCE.get().saturating_sub(1)) == 0 {
+            return std::ptr::null_mut();
+        }
+        unsafe { System.alloc(layout) }
+    }
+
+    unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        unsafe { System.dealloc(pointer, layout) }
+    }
+}
+
+#[global_allocator]
+static ALLOCATOR: Rationed = Rationed;
+
+/// Fails each of the call's large allocations in turn, and then none.
+#[track_caller]
+fn starved<T>(mut call: impl FnMut(&mut Execution) -> Result<T>) -> T {
+    let mut allowance = 0;
+    loop {
+        ALLOWANCE.set(allowance);
+        let outcome = call(&mut Execution { threads: 1, ..run() });
+        ALLOWANCE.set(usize::MAX);
+        match outcome {
+            Err(Error::OutOfMemory { .. }) => allowance += 1 + allowance / 16,
+            other => {
+                assert!(allowance > 0, "the input is too small to test anything");
+                return other.unwrap();
+            }
+        }
+    }
+}
+
+fn words(count: usize, length: usize, letters: u32) -> Vec<String> {
+    let mut random = Rng::with_seed(count as u64);
+    let mut letter = || char::from_u32(0x4e00 + random.u32(..letters)).unwrap();
+    (0..count).map(|_| (0..length).map(|_| letter()).collect()).collect()
+}
+
+fn borrowed(words: &[String]) -> Vec<&str> {
+    words.iter().map(String::as_str).collect()
+}
+
+#[test]
+fn the_edit_model_survives() {
+    let (model, words, long) = (text_model(), words(20_000, 3, 12_000), words(1, 20_000, 50).remove(0));
+    let (words, long) = (&borrowed(&words)[..], long.as_str());
+    let corpus = starved(|_| EditCorpus::new(&model, &words[1..], &words[..words.len() - 1], None));
+    starved(|run| model.em_step(&corpus, run));
+    let counts = starved(|run| model.expected_counts(&corpus, run));
+    starved(|_| EditCounts::merge(&[&counts, &counts]));
+    starved(|_| model.apply_counts(&counts));
+    let bytes = starved(|_| counts.to_bytes());
+    starved(|_| EditCounts::from_bytes(&bytes));
+    let bytes = starved(|_| model.to_bytes());
+    starved(|_| EditModel::from_bytes(&bytes));
+    starved(|_| model.edits());
+    starved(|_| model.to_json());
+
+    let mut scores = vec![0.0; words.len()];
+    starved(|run| model.log_prob_matrix(words, &words[..1], &mut scores, run));
+    starved(|run| model.log_prob_batch(&[long][..], &[&long[..90]][..], &mut scores[..1], run));
+    starved(|_| model.log_prob(&long[..90], long));
+    starved(|_| model.align(long, &long[..90]));
+    starved(|run| model.sample(words[0], 20_000, 1, run));
+    starved(|run| model.best_outputs(words[0], 10, 10, run));
+    let long_pair = EditCorpus::new(&model, &[long][..], &[&long[..90]][..], None).unwrap();
+    starved(|run| model.expected_counts(&long_pair, run));
+
+    let index = starved(|_| EditIndex::new(&model, words, None));
+    starved(|run| index.search(words[0], &SearchOptions { limit: usize::MAX, ..Default::default() }, run));
+    starved(|run| index.search(&long[..900], &Default::default(), run));
+}
+
+#[test]
+fn the_crf_survives() {
+    let (features, labels) = (words(30_000, 2, 150), words(30_000, 1, 5));
+    let (features, labels) = (borrowed(&features), borrowed(&labels));
+    let data = CrfSequences {
+        lengths: &[vec![1; 20_000], vec![10_000]].concat(),
+        feature_counts: &vec![1; features.len()],
+        features: Ids::Names(&features),
+        values: None,
+        labels: Some(Ids::Names(&labels)),
+        weights: None,
+    };
+    let model = starved(|_| CrfModel::first_order(&data, false));
+    let corpus = starved(|_| CrfCorpus::new(&model, &data));
+    let options = CrfTrainOptions { max_iterations: 2, l1: 0.1, ..Default::default() };
+    starved(|run| model.train(&corpus, Some(&corpus), Some(&corpus), &options, run));
+    let bytes = starved(|_| model.to_bytes());
+    let model = starved(|_| CrfModel::from_bytes(&bytes));
+    starved(|run| model.tag(&corpus, run));
+    starved(|run| model.n_best(&corpus, 20_000, 3, run));
+    let mut spans = vec![0.0; features.len()];
+    starved(|run| {
+        model.predict(
+            &corpus,
+            CrfOutputs { span_entropies: Some(&mut spans), span_length: 2, ..Default::default() },
+            run,
+        )
+    });
+}
+
+#[test]
+fn the_entropy_lattice_survives() {
+    let (length, scores) = (20_000, vec![0.5; 80_000]);
+    let scores = ChainScores::Arcs { scores: &scores, ends: Default::default() };
+    let (mut gradient, mut best) = (vec![0.0; 4 * length], vec![0; length]);
+    let chain = Chain { length, topology: Topology::dense(2), scores };
+    starved(|_| {
+        let (arc_gradient, best_arcs) = (Some(&mut gradient[..]), Some(&mut best[..]));
+        chain.run(1.0, &mut ChainOutputs { arc_gradient, best_arcs, spans: true, ..Default::default() })
+    });
+}
