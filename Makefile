@@ -3,6 +3,7 @@ MVN ?= mvn --batch-mode
 CFLAGS ?= -O2
 CXXFLAGS ?= -O2
 PREFIX ?= /usr/local
+FUZZ_SECONDS ?= 600
 
 include packaging/library.mk
 
@@ -13,7 +14,7 @@ BENCHES := $(patsubst benches/c/%.c,target/benches/%,$(wildcard benches/c/*.c))
 
 .DEFAULT_GOAL := all
 .PHONY: all header examples jars dist demo test test-rust test-java test-examples test-install test-dist benches bench
-.PHONY: format clean
+.PHONY: test-memory fuzz format clean
 
 all: $(LIBRARY)
 
@@ -62,6 +63,16 @@ test-java:
 test-examples: jars
 	tests/java-examples.sh $(SHARED)
 
+test-memory:
+	C_TEST_RUNNER='valgrind --quiet --error-exitcode=9 --leak-check=full --errors-for-leak-kinds=definite --child-silent-after-fork=yes' \
+		$(CARGO) test --test '*_programs'
+
+fuzz:
+	mkdir -p fuzz/corpus/load
+	cp tests/fixtures/*.seqlattice fuzz/corpus/load
+	$(CARGO) +nightly fuzz run --codegen-units 16 load -- -max_total_time=$(FUZZ_SECONDS)
+	$(CARGO) +nightly fuzz run --codegen-units 16 calls -- -max_total_time=$(FUZZ_SECONDS) -len_control=0
+
 test-install: $(LIBRARY)
 	tests/install/routes.sh
 
@@ -77,7 +88,7 @@ bench: benches
 format:
 	$(CARGO) fmt
 	$(MVN) --quiet --file java --activate-profiles benchmarks spotless:apply
-	clang-format -i $$(git ls-files '*.c' '*.cpp' 'tests/*.h' 'benches/*.h')
+	clang-format -i $$(git ls-files '*.c' '*.cpp' 'tests/*.h*' 'benches/*.h')
 	ruff format benches
 
 clean:

@@ -24,6 +24,16 @@ fn the_library_survives_fork_and_dlclose() {
 }
 
 #[test]
+fn a_failed_save_leaves_the_old_file() {
+    Program::build("tests/c/saving.c").run(&[]);
+}
+
+#[test]
+fn any_calls_with_any_arguments_do_no_harm() {
+    Program::build("tests/c/any_calls.cpp").run(&[]);
+}
+
+#[test]
 fn the_entropy_example_finds_the_ambiguous_words() {
     assert!(Program::build("examples/c/entropy.c").run(&[]).contains("\"flies like\""));
 }

@@ -17,7 +17,8 @@ fn the_exported_symbols_are_the_pinned_ones() {
     let names = listing.lines().filter_map(|line| line.split(' ').next());
     let mut exported: Vec<&str> = names.filter(|name| !name.starts_with("Java_org_seqlattice_")).collect();
     exported.sort_unstable();
-    assert_eq!(exported, include_str!("fixtures/exports.txt").lines().collect::<Vec<_>>());
+    let pinned = include_str!("fixtures/exports.inc").lines().filter_map(|line| line.split(['(', ')']).nth(1));
+    assert_eq!(exported, pinned.collect::<Vec<_>>());
 
     let header = fs::read_to_string(format!("{ROOT}/include/seqlattice.h")).unwrap();
     for name in exported {

@@ -43,8 +43,12 @@ impl Program {
         self.0.path().join(name)
     }
 
+    /// `C_TEST_RUNNER` may name a command to run the program under, such as Valgrind.
     pub fn output(&self, arguments: &[&str]) -> Output {
-        Command::new(self.path("program")).args(arguments).current_dir(self.0.path()).output().unwrap()
+        let runner = env::var("C_TEST_RUNNER").unwrap_or_default();
+        let mut command = Command::new("env");
+        command.args(runner.split_whitespace()).arg(self.path("program")).args(arguments);
+        command.current_dir(self.0.path()).output().unwrap()
     }
 
     /// What the program prints, if it succeeds.

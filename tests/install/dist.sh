@@ -16,8 +16,8 @@ for platform in "${!targets[@]}"; do
     ((bytes < 3000000)) || fail "$platform: the library has $bytes bytes"
     glibc=$(readelf --version-info "$library" | { grep -o 'GLIBC_[0-9.]*' || true; } | sort -V | tail -1)
     [[ $(printf '%s\n' "$glibc" GLIBC_2.17 | sort -V | tail -1) == GLIBC_2.17 ]] || fail "$platform needs $glibc"
-    readelf --wide --dyn-syms "$library" | awk '$1 ~ /^[0-9]+:/ && $7 != "UND" && $8 !~ /^Java_org_seqlattice_/ { print $8 }' |
-        LC_ALL=C sort | diff - "$root/tests/fixtures/exports.txt" || fail "$platform exports other symbols"
+    readelf --wide --dyn-syms "$library" | awk '$1 ~ /^[0-9]+:/ && $7 != "UND" && $8 !~ /^Java_org_seqlattice_/ { print "EXPORT(" $8 ")" }' |
+        LC_ALL=C sort | diff - "$root/tests/fixtures/exports.inc" || fail "$platform exports other symbols"
 
     runner=$([[ $platform == *aarch64 ]] && echo qemu-aarch64 || echo env)
     cargo-zigbuild zig cc -- -target "${targets[$platform]/-unknown/}" -dynamic -I"$tree/include" match.c "$library" -o match
