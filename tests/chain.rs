@@ -311,6 +311,20 @@ fn a_huge_score_that_no_path_reaches_changes_nothing() {
 }
 
 #[test]
+fn a_huge_score_that_every_path_takes_changes_no_path() {
+    let with = |shared: f64| {
+        let emissions = [&[0.2, 1.0][..], &[shared; 2], &[0.1, 0.9].repeat(10)].concat();
+        let transitions = &[0.5, 0.0, 0.0, 0.7];
+        let scores = ChainScores::Emissions { emissions: &emissions, transitions, ends: EndScores::default() };
+        everything(Chain { length: 12, topology: Topology::dense(2), scores })
+    };
+    for found in [-1e30, 1e30].map(with) {
+        assert_eq!(found.best_states, with(0.0).best_states);
+        assert_close(found.summary.best_log_prob.unwrap(), with(0.0).summary.best_log_prob.unwrap(), 1e-12);
+    }
+}
+
+#[test]
 fn running_twice_gives_the_same_entropy() {
     let chains = [of_posteriors(2, &[-LN_2; 4], &[-2.0 * LN_2; 4]); 2];
     let summaries = Chain::run_batch(&chains, 1.0, &mut [(); 2].map(|()| ChainOutputs::default()), &mut run()).unwrap();

@@ -26,6 +26,7 @@ pub use topology::{ChainArc, MAX_ARCS, MAX_STATES, Topology};
 
 use self::emissions::EmissionSweeper;
 use self::output::Writer;
+use self::scores::{Centred, ScoreSource};
 use self::sweep::{Sink, Sweeper};
 use self::viterbi::Viterbi;
 use crate::error::{Result, require};
@@ -113,14 +114,23 @@ impl Chain<'_> {
                 (scratch.sweeper.run(level, self, sink, pulse)?, writer.into_spans()?)
             }
         };
-        let best_score = wants_path.then(|| scratch.viterbi.run(level, self, pulse)).transpose()?;
+        let best_log_prob = wants_path.then(|| self.best_path(scratch, level, totals.log_z, pulse)).transpose()?;
         for (buffer, path) in
             [(&mut outputs.best_states, &scratch.viterbi.states), (&mut outputs.best_arcs, &scratch.viterbi.arcs)]
         {
             buffer.iter_mut().for_each(|buffer| buffer.copy_from_slice(path));
         }
-        let best_log_prob = best_score.map(|score| (score - totals.log_z).min(0.0));
         Ok(ChainSummary { entropy: totals.entropy, log_z: totals.log_z, best_log_prob, spans })
+    }
+
+    /// Leaves the best path in `scratch`, and returns its log-probability.
+    fn best_path(&self, scratch: &mut Scratch, level: SimdLevel, log_z: f64, pulse: &mut Pulse) -> Result<f64> {
+        let mut log_prob = scratch.viterbi.run(level, self, pulse)? - log_z;
+        if scratch.viterbi.lost_digits && !self.is_posterior() {
+            let log_z = scratch.sweeper.run(level, &Centred(self), None, pulse)?.log_z;
+            log_prob = scratch.viterbi.run(level, &Centred(self), pulse)? - log_z;
+        }
+        Ok(log_prob.min(0.0))
     }
 }
 

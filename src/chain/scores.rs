@@ -7,6 +7,8 @@ use crate::simd::*;
 
 /// The largest score. Any negative score is allowed, and minus infinity forbids.
 pub const MAX_SCORE: f64 = 1e100;
+/// Adding a score up to this size costs a sum no digits that matter.
+pub(super) const HARMLESS_SCORE: f64 = 4096.0;
 
 /// Scores in nats. A path's score is the sum over its states and arcs.
 pub(crate) trait ScoreSource {
@@ -51,10 +53,40 @@ pub(super) fn read_arcs<S: Simd>(
 /// What to take off a position's scores, whose largest is given, so that they do not round away what they are added to.
 #[inline]
 pub(super) fn common_offset(scores: &[f64], largest: f64) -> f64 {
-    const HARMLESS: f64 = 4096.0;
     // A huge score may belong to a state that no path reaches, and must not swamp the others.
     let least = || scores.iter().copied().filter(|score| score.is_finite()).fold(largest, f64::min);
-    if largest > HARMLESS { least().max(0.0) } else { largest.max(f64::MIN) }
+    if largest > HARMLESS_SCORE { least().max(0.0) } else { largest.max(f64::MIN) }
+}
+
+/// The same distribution as a checked source, with each position's common offset taken off.
+pub(super) struct Centred<'a>(pub &'a dyn ScoreSource);
+
+fn centre(scores: &mut [f64]) {
+    let offset = common_offset(scores, scores.iter().copied().fold(f64::NEG_INFINITY, f64::max));
+    scores.iter_mut().for_each(|score| *score -= offset);
+}
+
+impl ScoreSource for Centred<'_> {
+    fn topology(&self) -> Topology<'_> {
+        self.0.topology()
+    }
+
+    fn positions(&self) -> usize {
+        self.0.positions()
+    }
+
+    fn state_scores(&self, position: usize, scores: &mut [f64]) -> Result<()> {
+        self.0.state_scores(position, scores).map(|()| centre(scores))
+    }
+
+    fn arc_scores(&self, position: usize, scores: &mut [f64]) {
+        self.0.arc_scores(position, scores);
+        centre(scores);
+    }
+
+    fn arc_name(&self, position: usize, arc: usize) -> String {
+        self.0.arc_name(position, arc)
+    }
 }
 
 #[inline]

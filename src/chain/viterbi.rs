@@ -1,7 +1,7 @@
 //! The best path.
 
 use super::message::CompensatedSum;
-use super::scores::{ScoreSource, no_path, read_arcs};
+use super::scores::{HARMLESS_SCORE, ScoreSource, no_path, read_arcs};
 use crate::error::Result;
 use crate::memory;
 use crate::parallel::Pulse;
@@ -13,6 +13,8 @@ use crate::simd::*;
 pub(crate) struct Viterbi {
     pub states: Vec<u32>,
     pub arcs: Vec<u32>,
+    /// Whether some position added so much that the differences between paths may have been rounded away.
+    pub lost_digits: bool,
     /// The best score of a path to each state, relative to the best of them.
     best: Vec<f64>,
     next: Vec<f64>,
@@ -52,6 +54,7 @@ impl Viterbi {
         let (topology, positions) = (source.topology(), source.positions());
         let states = topology.states;
         let mut score = CompensatedSum::default();
+        self.lost_digits = false;
         for position in 0..positions {
             if position == 0 {
                 self.next[..states].fill(0.0);
@@ -75,6 +78,7 @@ impl Viterbi {
             }
             self.best.iter_mut().zip(&self.next).for_each(|(best, next)| *best = next - top);
             score.add(top);
+            self.lost_digits |= top.abs() > HARMLESS_SCORE;
             pulse.advance(topology.arc_count() / 2 + states)?;
         }
         Ok(score.value())
