@@ -34,7 +34,7 @@
 // Sequences that have been checked and matched to a model's weights, so that each pass pays only for arithmetic.
 //
 // A corpus never changes, so any number of threads may use it. It suits every model with the structure and names of
-// the one that it was made for, such as a clone or a saved copy.
+// the one that it was made for, such as a copy or a saved one.
 typedef struct crf_corpus crf_corpus;
 
 // A linear-chain conditional random field. Its structure and names are fixed; its parameters change.
@@ -659,8 +659,8 @@ seqlattice_status crf_model_new(const struct crf_structure *structure,
                                 struct seqlattice_error **error);
 
 // Makes a copy that is trained apart from then on. It costs almost nothing. Free it with `crf_model_free`.
-seqlattice_status crf_model_clone(const struct crf_model *model,
-                                  struct crf_model **clone,
+seqlattice_status crf_model_copy(const struct crf_model *model,
+                                  struct crf_model **copy,
                                   struct seqlattice_error **error);
 
 // Frees a model. Its corpora stay valid.

@@ -63,7 +63,7 @@ int main(int argc, char **argv) {
     for (uint32_t threads = 1; threads <= 2; threads++)
         TIME(threads == 1 ? "iteration" : "iteration_two_threads", train.tokens * report.iterations, {
             crf_model_free(model);
-            CHECK(crf_model_clone(untrained, &model, &error));
+            CHECK(crf_model_copy(untrained, &model, &error));
             CHECK(crf_model_train(model, corpus, NULL, NULL, &options, threads == 1 ? &one : &two, &report, &error));
         });
 

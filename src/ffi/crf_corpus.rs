@@ -114,7 +114,7 @@ pub(super) unsafe fn with_sequences<T>(
 /// Sequences that have been checked and matched to a model's weights, so that each pass pays only for arithmetic.
 ///
 /// A corpus never changes, so any number of threads may use it. It suits every model with the structure and names of
-/// the one that it was made for, such as a clone or a saved copy.
+/// the one that it was made for, such as a copy or a saved one.
 pub struct crf_corpus(CrfCorpus);
 
 pub(super) unsafe fn corpus_at<'a>(corpus: *const crf_corpus, name: &str) -> Result<&'a CrfCorpus> {

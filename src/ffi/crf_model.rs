@@ -145,12 +145,12 @@ pub unsafe extern "C" fn crf_model_new(
 
 /// Makes a copy that is trained apart from then on. It costs almost nothing. Free it with `crf_model_free`.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn crf_model_clone(
+pub unsafe extern "C" fn crf_model_copy(
     model: *const crf_model,
-    clone: *mut *mut crf_model,
+    copy: *mut *mut crf_model,
     error: *mut *mut seqlattice_error,
 ) -> seqlattice_status {
-    unsafe { guard(error, || new_handle(clone, "clone", || model_at(model).cloned().map(crf_model))) }
+    unsafe { guard(error, || new_handle(copy, "copy", || model_at(model).cloned().map(crf_model))) }
 }
 
 /// Frees a model. Its corpora stay valid.

@@ -22,7 +22,7 @@ static void trains_tags_and_saves(void) {
     crf_corpus *corpus;
     OK(crf_model_new_first_order(&data, CRF_SUPPORT_SEEN, &model, &error));
     OK(crf_corpus_new(model, &data, &corpus, &error));
-    OK(crf_model_clone(model, &copy, &error));
+    OK(crf_model_copy(model, &copy, &error));
     CHECK(crf_model_label_count(model) == 2 && crf_corpus_token_count(corpus) == 6);
     CHECK(strcmp(crf_model_feature_name(model, 3), "cat") == 0 && !crf_model_label_name(model, 2));
     CHECK(crf_model_find_label(model, "NOUN") == 1 && crf_model_find_label(model, "VERB") == CRF_UNKNOWN_LABEL);
