@@ -34,7 +34,7 @@ impl Default for CrfTrainOptions {
         Self {
             variance: 10.0,
             l1: 0.0,
-            entropy_weight: 0.01,
+            entropy_weight: 0.001,
             tolerance: 1e-5,
             max_iterations: 500,
             patience: 10,

@@ -106,7 +106,7 @@ pub struct crf_train_options {
     pub variance: f64,
     /// Takes this times each parameter's magnitude off the objective, which makes many of them exactly 0. Default 0.
     pub l1: f64,
-    /// How much the entropy of the unlabelled data counts, from 0. Default 0.01.
+    /// How much the entropy of the unlabelled data counts, from 0. Default 0.001.
     pub entropy_weight: f64,
     /// A phase has converged when three steps in a row each gain less than this share of the objective. From 0 to 1.
     /// Default 1e-5.

@@ -31,7 +31,9 @@ static void trains_tags_and_saves(void) {
     OK(crf_model_train(model, corpus, corpus, NULL, NULL, NULL, &report, &error));
     CHECK(report.stop_reason == SEQLATTICE_STOP_CONVERGED && report.kept_iteration == report.iterations);
     crf_objective objective = {.size = sizeof objective, .labelled = corpus, .unlabelled = corpus};
-    objective.entropy_weight = 0.01, objective.variance = 10;
+    crf_train_options defaults;
+    crf_train_options_init(&defaults, sizeof defaults);
+    objective.entropy_weight = defaults.entropy_weight, objective.variance = defaults.variance;
     crf_evaluation result = {.size = sizeof result};
     OK(crf_model_evaluate(model, &objective, NULL, &result, &error));
     CHECK(result.value == report.objective);

@@ -2,7 +2,7 @@ package org.seqlattice;
 
 /** What {@link CrfModel#train} maximises, and when it stops. Immutable. */
 public final class CrfTrainOptions {
-    /** Variance 10, no L1, entropy weight 0.01, tolerance 1e-5, at most 500 steps, patience 10, and supervised first. */
+    /** Variance 10, no L1, entropy weight 0.001, tolerance 1e-5, at most 500 steps, patience 10, and supervised first. */
     public static final CrfTrainOptions DEFAULT = builder().build();
 
     final double variance;
@@ -32,7 +32,7 @@ public final class CrfTrainOptions {
     public static final class Builder {
         private double variance = 10;
         private double l1;
-        private double entropyWeight = 0.01;
+        private double entropyWeight = 0.001;
         private double tolerance = 1e-5;
         private int maxIterations = 500;
         private int patience = 10;

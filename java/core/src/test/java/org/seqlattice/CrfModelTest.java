@@ -31,7 +31,12 @@ class CrfModelTest {
     void trainsFromNamesAndTagsAfterLoading(@TempDir Path folder) throws Exception {
         try (CrfModel model = CrfModel.firstOrder(DATA, CrfModel.Support.SEEN);
                 CrfCorpus corpus = model.corpus(DATA)) {
-            CrfTrainReport report = model.train(corpus, corpus, null, CrfTrainOptions.DEFAULT, RUN);
+            CrfTrainReport report = model.train(
+                    corpus,
+                    corpus,
+                    null,
+                    CrfTrainOptions.builder().entropyWeight(0.01).build(),
+                    RUN);
             assertEquals(StopReason.CONVERGED, report.stopReason());
             CrfObjective objective = CrfObjective.EMPTY
                     .withLikelihood(corpus)

@@ -131,6 +131,8 @@ public class CRFOptimizableByLabelLikelihood implements Optimizable.ByGradientVa
             cachedValue = objective().setPrior(prior).getValueAndGradient(cachedGradient);
         } else if (objective().revision() != cachedRevision || !prior.equals(cachedPrior)) {
             cachedPrior = null;
+            // MEMMTrainer's subclass adds to these without clearing them.
+            expectations.zero();
             double value = getExpectationValue();
             CRF.Factors gradient = new CRF.Factors(constraints, false);
             gradient.plusEquals(expectations, -1);

@@ -114,6 +114,17 @@ class DropInTest {
     }
 
     @Test
+    void aMemmHasTheSameGradientEachTime() {
+        MEMM memm = Scenarios.connect(new MEMM(data.getPipe(), null));
+        memm.setWeightsDimensionAsIn(data, false);
+        MEMMTrainer trainer = new MEMMTrainer(memm);
+        trainer.train(data, 3);
+        double[] first = Scenarios.results(trainer.omemm);
+        memm.weightsValueChanged();
+        assertArrayEquals(first, Scenarios.results(trainer.omemm));
+    }
+
+    @Test
     void theEntropyFollowsItsScalingFactorAndInstanceWeights() {
         CRFOptimizableByEntropyRegularization entropy =
                 new CRFOptimizableByEntropyRegularization(Scenarios.randomCrf(data), data);

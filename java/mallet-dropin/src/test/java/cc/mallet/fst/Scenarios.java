@@ -137,10 +137,13 @@ public final class Scenarios {
         try {
             trainer.train(data, 5);
         } catch (OptimizationException e) {
-            // MALLET's own optimiser gives up on this objective, at the same point with or without the drop-ins.
+            // Only the first gradient of MALLET's own objective is right, so its optimiser gives up.
         }
-        return DoubleStream.concat(Arrays.stream(flat(memm.getParameters())), Arrays.stream(results(trainer.omemm)))
-                .toArray();
+        memm.getParameters().setParameters(flat(randomCrf(data).getParameters()));
+        MEMMTrainer.MEMMOptimizableByLabelLikelihood objective =
+                trainer.new MEMMOptimizableByLabelLikelihood(memm, data);
+        objective.gatherExpectationsOrConstraints(true);
+        return results(objective);
     }
 
     public static double[] featureInduction() {

@@ -17,7 +17,7 @@ public final class CrfTrainer extends TransducerTrainer implements TransducerTra
     private final CRF crf;
     private double variance = 10;
     private double l1;
-    private double entropyWeight = 0.01;
+    private double entropyWeight = 0.001;
     private double tolerance = LbfgsOptimizer.TOLERANCE;
     private boolean addsWeights = true;
     private String unknownLabel;
@@ -46,7 +46,7 @@ public final class CrfTrainer extends TransducerTrainer implements TransducerTra
         return this;
     }
 
-    /** The default is 0.01. */
+    /** The default is 0.001. */
     public CrfTrainer setEntropyWeight(double entropyWeight) {
         this.entropyWeight = entropyWeight;
         return this;
