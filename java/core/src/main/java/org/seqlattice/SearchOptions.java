@@ -1,7 +1,11 @@
 package org.seqlattice;
 
+import java.io.Serializable;
+
 /** Which hits a search gives. Immutable. */
-public final class SearchOptions {
+public final class SearchOptions implements Serializable {
+    private static final long serialVersionUID = 1L;
+
     final int limit;
     final double minScore;
 

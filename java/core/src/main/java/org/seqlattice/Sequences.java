@@ -1,5 +1,6 @@
 package org.seqlattice;
 
+import java.io.Serializable;
 import java.util.Collection;
 import java.util.Objects;
 
@@ -7,7 +8,9 @@ import java.util.Objects;
  * A list of strings, as text or as integer symbols, packed so that it crosses to the native side in one copy. A null
  * item is the null input, which makes an edit model a language model of its outputs.
  */
-public final class Sequences {
+public final class Sequences implements Serializable {
+    private static final long serialVersionUID = 1L;
+
     /** The native side reads these three. Either the first or the second is null. */
     private final char[] text;
 
