@@ -59,6 +59,12 @@ test-rust:
 test-java:
 	$(MVN) --file java test $(MVN_FLAGS)
 
+# Not part of `test`, as it downloads Spark.
+.PHONY: test-spark
+test-spark:
+	$(MVN) --file java --activate-profiles spark --projects spark --also-make test \
+		-Dtest='org/seqlattice/spark/*Test' -Dsurefire.failIfNoSpecifiedTests=false $(MVN_FLAGS)
+
 test-examples: jars
 	tests/java-examples.sh $(SHARED)
 
