@@ -181,6 +181,10 @@ natives! { Lbfgs:
         Ok(optimizer.advance(value, buffer, &Execution { threads: threads as usize, ..Execution::default() })? as jint)
     }
 
+    fn nativeValue(_env, handle: Handle) -> jdouble {
+        Ok(lock(&handle)?.0.value().unwrap_or(f64::NAN))
+    }
+
     fn nativePoint(env, handle: Handle, of_trial: jboolean, point: JDoubleArray<'local>) -> () {
         let (optimizer, buffer) = &mut *lock(&handle)?;
         if of_trial {

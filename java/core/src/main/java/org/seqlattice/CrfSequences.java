@@ -1,5 +1,6 @@
 package org.seqlattice;
 
+import java.io.Serializable;
 import java.util.Arrays;
 import java.util.Objects;
 import java.util.stream.DoubleStream;
@@ -11,7 +12,10 @@ import java.util.stream.IntStream;
  * <p>Composed and decomposed accents are the same. A feature that the model has no weight for is ignored, and one that
  * is repeated counts each time. No path has a label name that the model lacks.
  */
-public final class CrfSequences {
+@SuppressWarnings("serial") // Its objects are arrays of primitives.
+public final class CrfSequences implements Serializable {
+    private static final long serialVersionUID = 1L;
+
     /** The number of a label that is not known. */
     public static final int UNKNOWN_LABEL = -1;
 
