@@ -32,7 +32,8 @@ public final class SparkEditTrainer {
 
     /** The sum of each pair's weight times its log-probability. */
     public static double logLikelihood(EditModel model, SparkEditCorpus corpus) {
-        return corpus.<Double>sum(model, (own, batch, run) -> own.logLikelihood(batch, run), SparkEditTrainer::add, 0.0);
+        return corpus.<Double>sum(
+                model, (own, batch, run) -> own.logLikelihood(batch, run), SparkEditTrainer::add, 0.0);
     }
 
     private static Double add(Iterator<Double> terms) {

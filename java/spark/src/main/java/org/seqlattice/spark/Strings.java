@@ -20,7 +20,9 @@ final class Strings {
     static boolean holdsText(Dataset<?> data, String name) {
         DataType type = typeOf(data, name);
         boolean isText = type.equals(DataTypes.StringType);
-        if (!isText && !(type instanceof ArrayType && ((ArrayType) type).elementType().equals(DataTypes.IntegerType))) {
+        if (!isText
+                && !(type instanceof ArrayType
+                        && ((ArrayType) type).elementType().equals(DataTypes.IntegerType))) {
             throw new IllegalArgumentException(
                     "column " + name + " is " + type.simpleString() + "; it must be string or array<int>");
         }

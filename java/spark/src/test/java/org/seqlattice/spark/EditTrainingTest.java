@@ -42,8 +42,10 @@ class EditTrainingTest {
     private static void assertSameModel(EditModel expected, EditModel found) {
         assertEquals(expected.info().inputSize(), found.info().inputSize());
         assertEquals(expected.info().outputSize(), found.info().outputSize());
-        assertClose(expected.parameters().editRateAfterKeep(), found.parameters().editRateAfterKeep());
-        assertClose(expected.parameters().editRateAfterEdit(), found.parameters().editRateAfterEdit());
+        assertClose(
+                expected.parameters().editRateAfterKeep(), found.parameters().editRateAfterKeep());
+        assertClose(
+                expected.parameters().editRateAfterEdit(), found.parameters().editRateAfterEdit());
         for (Edit edit : expected.parameters().edits()) {
             double probability = found.parameters().editProb(edit.kind(), edit.input(), edit.output());
             assertClose(Math.log(edit.probability()), Math.log(probability));
@@ -94,9 +96,9 @@ class EditTrainingTest {
             return pair;
         });
         Set<String> executors = Cluster.onEachExecutor(() -> 0).keySet();
-        byte[] disturbed = assertFiveStepsAgree(flaky, () -> context()
-                .parallelize(Collections.singletonList(0), 1)
-                .foreach(ignored -> {
+        byte[] disturbed = assertFiveStepsAgree(
+                flaky,
+                () -> context().parallelize(Collections.singletonList(0), 1).foreach(ignored -> {
                     if (TaskContext.get().attemptNumber() == 0) {
                         Runtime.getRuntime().halt(1);
                     }
@@ -137,13 +139,16 @@ class EditTrainingTest {
                 EditModel trained = Names.trainedModel()) {
             assertEquals(
                     StopReason.CONVERGED,
-                    assertTrainsAlike(fresh, PAIRS, null, EditTrainOptions.builder().tolerance(0.01)));
+                    assertTrainsAlike(
+                            fresh, PAIRS, null, EditTrainOptions.builder().tolerance(0.01)));
             assertEquals(
                     StopReason.ITERATION_LIMIT,
-                    assertTrainsAlike(fresh, PAIRS, none, EditTrainOptions.builder().maxIterations(2)));
+                    assertTrainsAlike(
+                            fresh, PAIRS, none, EditTrainOptions.builder().maxIterations(2)));
             assertEquals(
                     StopReason.DEV_STALLED,
-                    assertTrainsAlike(fresh, PAIRS, unlike, EditTrainOptions.builder().patience(1)));
+                    assertTrainsAlike(
+                            fresh, PAIRS, unlike, EditTrainOptions.builder().patience(1)));
             // No step beats the start.
             assertTrainsAlike(trained, unlike, PAIRS, EditTrainOptions.builder().maxIterations(2));
             assertEquals(StopReason.NO_DATA, assertTrainsAlike(fresh, none, null, EditTrainOptions.builder()));
@@ -179,9 +184,8 @@ class EditTrainingTest {
         char[] letters = new char[1 << 20];
         Arrays.fill(letters, 'a');
         String input = new String(letters);
-        JavaRDD<EditPair> pairs = context()
-                .parallelize(Collections.nCopies(5, 0), 1)
-                .map(ignored -> EditPair.of(input, "a", 1));
+        JavaRDD<EditPair> pairs =
+                context().parallelize(Collections.nCopies(5, 0), 1).map(ignored -> EditPair.of(input, "a", 1));
         try (EditModel model = EditModel.create();
                 EditCorpus one = model.corpus(Sequences.of(input), Sequences.of("a"));
                 SparkEditCorpus corpus = SparkEditCorpus.of(pairs)) {

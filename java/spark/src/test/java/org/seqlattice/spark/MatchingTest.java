@@ -50,9 +50,8 @@ class MatchingTest {
 
     @Test
     void hitsAreThoseOfOneIndex() {
-        List<String> candidates = Names.pairs(300, 3).stream()
-                .map(pair -> (String) pair.output)
-                .collect(Collectors.toList());
+        List<String> candidates =
+                Names.pairs(300, 3).stream().map(pair -> (String) pair.output).collect(Collectors.toList());
         double[] weights = IntStream.range(0, 300).mapToDouble(k -> k % 7).toArray();
         SearchOptions options = SearchOptions.atLeast(-25).withLimit(3);
         try (EditModel model = Names.trainedModel();

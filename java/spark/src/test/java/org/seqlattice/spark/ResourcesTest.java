@@ -65,7 +65,8 @@ class ResourcesTest {
         try (EditModel model = EditModel.create();
                 SparkScorer scorer = SparkScorer.of(spark(), model);
                 SparkIndex index = SparkIndex.of(spark(), model, Arrays.asList("1", "22"), null)) {
-            Dataset<Row> both = index.search(scorer.logProbs(data, "x", "x", "score"), "x", SearchOptions.top(1), "hits");
+            Dataset<Row> both =
+                    index.search(scorer.logProbs(data, "x", "x", "score"), "x", SearchOptions.top(1), "hits");
             Cluster.await("every executor to take a task", () -> {
                 both.collectAsList();
                 return Cluster.executorHandles() >= 2 * Cluster.EXECUTORS;
