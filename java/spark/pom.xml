@@ -54,6 +54,17 @@
               <outputDirectory>${spark.home}/jars</outputDirectory>
             </configuration>
           </execution>
+          <execution>
+            <!-- For the benchmark script. -->
+            <id>classpath</id>
+            <phase>process-test-classes</phase>
+            <goals>
+              <goal>build-classpath</goal>
+            </goals>
+            <configuration>
+              <outputFile>${project.build.directory}/classpath</outputFile>
+            </configuration>
+          </execution>
         </executions>
       </plugin>
       <plugin>
