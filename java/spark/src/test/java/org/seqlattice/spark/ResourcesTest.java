@@ -16,6 +16,7 @@ import java.util.List;
 import java.util.concurrent.CancellationException;
 import java.util.concurrent.Future;
 import org.apache.spark.SparkConf;
+import org.apache.spark.serializer.JavaSerializer;
 import org.apache.spark.serializer.KryoSerializer;
 import org.apache.spark.serializer.SerializerInstance;
 import org.apache.spark.sql.Dataset;
@@ -27,6 +28,7 @@ import org.seqlattice.EditModel;
 import org.seqlattice.Internals;
 import org.seqlattice.SearchOptions;
 import org.seqlattice.Sequences;
+import org.seqlattice.spark.SparkEditCorpus.Batch;
 import scala.reflect.ClassTag;
 
 class ResourcesTest {
@@ -95,24 +97,22 @@ class ResourcesTest {
     }
 
     @Test
-    void aBatchMovesUnderKryoWithoutItsNativeHalf() {
+    void aBatchMovesWithoutItsNativeHalfUnderEitherSerializer() {
+        assertMoves(new JavaSerializer(new SparkConf()).newInstance());
+        assertMoves(new KryoSerializer(new SparkConf()).newInstance());
+    }
+
+    private static void assertMoves(SerializerInstance serializer) {
         List<EditPair> pairs = Names.pairs(50, 1);
-        SerializerInstance kryo = new KryoSerializer(new SparkConf()).newInstance();
-        ClassTag<Resident<SparkEditCorpus.Batch, EditCorpus>> tag = ClassTag.apply(Resident.class);
-        try (EditModel model = EditModel.create();
-                Resident<SparkEditCorpus.Batch, EditCorpus> batch =
-                        new Resident<>(new SparkEditCorpus.Batch(pairs, 0))) {
+        ClassTag<Resident<Batch, EditCorpus>> tag = ClassTag.apply(Resident.class);
+        try (EditModel model = EditModel.create()) {
+            Resident<Batch, EditCorpus> batch = new Resident<>(new Batch(pairs, 0));
             double expected = batch.use(source -> Names.corpus(model, pairs), model::logLikelihood);
-            try (Resident<SparkEditCorpus.Batch, EditCorpus> moved =
-                    kryo.deserialize(kryo.serialize(batch, tag), tag)) {
-                batch.use(null, corpus -> {
-                    corpus.close();
-                    return 0;
-                });
-                double found =
-                        moved.use(own -> model.corpus(own.inputs, own.outputs, own.weights), model::logLikelihood);
-                assertEquals(expected, found);
-            }
+            Resident<Batch, EditCorpus> moved = serializer.deserialize(serializer.serialize(batch, tag), tag);
+            batch.close();
+            double found = moved.use(own -> model.corpus(own.inputs, own.outputs, own.weights), model::logLikelihood);
+            moved.close();
+            assertEquals(expected, found);
         }
     }
 
