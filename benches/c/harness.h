@@ -1,4 +1,4 @@
-// What the C benchmarks share. Each prints `name<TAB>value` lines, which benches/run.py turns into ratios.
+// What the C benchmarks share. Each prints `name<TAB>value` lines, which the driver turns into ratios.
 #ifndef HARNESS_H
 #define HARNESS_H
 
