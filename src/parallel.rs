@@ -2,7 +2,7 @@
 //!
 //! How a job is cut into tasks never depends on the thread count, so neither do the bits of its result.
 
-use std::collections::BTreeMap;
+use std::collections::VecDeque;
 use std::sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed};
 use std::sync::{Condvar, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
@@ -94,25 +94,14 @@ impl Execution<'_> {
                 tasks: tasks.into_iter(),
                 started: 0,
                 reduced: 0,
-                finished: BTreeMap::new(),
+                finished: VecDeque::new(),
                 reduce,
                 failure: None,
             }),
             changed: Condvar::new(),
             lead: lead_per_thread.saturating_mul(threads),
         };
-        thread::scope(|scope| {
-            let helper =
-                || queue.serve(work, &mut Pulse { meter: &meter, unreported: 0, observer: None, failure: None });
-            // If the system refuses a thread, the others do its share.
-            let helpers: Vec<_> =
-                (1..threads).map_while(|_| thread::Builder::new().spawn_scoped(scope, helper).ok()).collect();
-            queue.serve(work, &mut pulse);
-            // Unlike the end of the scope, a join waits until the thread has left this library, as dlclose needs.
-            for helper in helpers {
-                helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
-            }
-        });
+        on_threads(threads, &mut pulse, &|pulse| queue.serve(work, pulse));
         let failure = pulse.failure.or(queue.lock().failure.take());
         failure.map_or(Ok(()), Err)
     }
@@ -180,6 +169,22 @@ impl Pulse<'_> {
     }
 }
 
+/// Runs `serve` on this thread, and on others that have no observer. Not generic, so that all jobs share one copy.
+fn on_threads(threads: usize, pulse: &mut Pulse, serve: &(dyn Fn(&mut Pulse) + Sync)) {
+    let meter = pulse.meter;
+    thread::scope(|scope| {
+        let helper = || serve(&mut Pulse { meter, unreported: 0, observer: None, failure: None });
+        // If the system refuses a thread, the others do its share.
+        let helpers: Vec<_> =
+            (1..threads).map_while(|_| thread::Builder::new().spawn_scoped(scope, helper).ok()).collect();
+        serve(pulse);
+        // Unlike the end of the scope, a join waits until the thread has left this library, as dlclose needs.
+        for helper in helpers {
+            helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+        }
+    });
+}
+
 struct Queue<'a, T, R> {
     state: Mutex<QueueState<'a, T, R>>,
     changed: Condvar,
@@ -191,7 +196,8 @@ struct QueueState<'a, T, R> {
     tasks: std::vec::IntoIter<T>,
     started: usize,
     reduced: usize,
-    finished: BTreeMap<usize, Result<R>>,
+    /// A place for the result of each task that has started and is not yet reduced.
+    finished: VecDeque<Option<Result<R>>>,
     reduce: &'a mut (dyn FnMut(R) + Send),
     failure: Option<Error>,
 }
@@ -220,6 +226,7 @@ impl<'a, T, R> Queue<'a, T, R> {
                 }
             } else if state.started - state.reduced < self.lead {
                 state.started += 1;
+                state.finished.push_back(None);
                 return Some(state.started - 1).zip(state.tasks.next());
             }
             if self.changed.wait_timeout(state, IDLE_REPORT_PERIOD).is_ok_and(|(_, wait)| wait.timed_out()) {
@@ -231,11 +238,12 @@ impl<'a, T, R> Queue<'a, T, R> {
 
     fn finish(&self, index: usize, result: Result<R>, meter: &Meter) {
         let state = &mut *self.lock();
-        state.finished.insert(index, result);
-        while let Some(result) = state.finished.remove(&state.reduced) {
+        state.finished[index - state.reduced] = Some(result);
+        while let Some(result) = state.finished.front_mut().and_then(Option::take) {
             match result {
                 Ok(value) => {
                     (state.reduce)(value);
+                    state.finished.pop_front();
                     state.reduced += 1;
                 }
                 Err(error) => {
