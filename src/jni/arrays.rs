@@ -2,6 +2,7 @@
 
 use jni::Env;
 use jni::objects::{JCharArray, JObject, JObjectArray, JPrimitiveArray, TypeArray};
+use jni::sys::jint;
 
 use crate::error::{Result, invalid, require};
 use crate::memory;
@@ -12,13 +13,36 @@ use crate::memory;
 /// The two types must have one layout, and every bit pattern must be valid for both.
 pub(super) unsafe trait Element: Copy + Default {
     type Java: TypeArray;
+
+    /// Copies the start of an array, with none of the safe call's checks, to memory that may be uninitialised.
+    ///
+    /// # Safety
+    /// The array must be of this type, and it and `target` must hold `length` items. The copy then cannot throw.
+    unsafe fn copy(env: &Env, array: &JObject, length: usize, target: *mut Self);
 }
 
 macro_rules! elements {
-    ($($rust:ty => $java:ty),+) => {$(unsafe impl Element for $rust { type Java = $java; })+};
+    ($($rust:ty => $java:ty, $copy:ident;)+) => {$(
+        unsafe impl Element for $rust {
+            type Java = $java;
+
+            #[inline(always)]
+            unsafe fn copy(env: &Env, array: &JObject, length: usize, target: *mut Self) {
+                let env = env.get_raw();
+                unsafe { ((**env).v1_1.$copy)(env, array.as_raw(), 0, length as jint, target.cast()) }
+            }
+        }
+    )+};
 }
 
-elements!(u8 => i8, u16 => u16, u32 => i32, i32 => i32, i64 => i64, f64 => f64);
+elements! {
+    u8 => i8, GetByteArrayRegion;
+    u16 => u16, GetCharArrayRegion;
+    u32 => i32, GetIntArrayRegion;
+    i32 => i32, GetIntArrayRegion;
+    i64 => i64, GetLongArrayRegion;
+    f64 => f64, GetDoubleArrayRegion;
+}
 
 pub(super) type Array<'local, T> = JPrimitiveArray<'local, <T as Element>::Java>;
 
@@ -28,8 +52,14 @@ pub(super) fn read_into<T: Element>(env: &Env, array: &Array<T>, values: &mut [T
 }
 
 pub(super) fn read<T: Element>(env: &Env, array: &Array<T>) -> Result<Vec<T>> {
-    let mut values = memory::filled(array.len(env)?, T::default())?;
-    read_into(env, array, &mut values).map(|()| values)
+    let length = array.len(env)?;
+    let mut values = memory::with_capacity(length)?;
+    // SAFETY: the copy fills exactly the capacity that was asked for.
+    unsafe {
+        T::copy(env, array, length, values.as_mut_ptr());
+        values.set_len(length);
+    }
+    Ok(values)
 }
 
 pub(super) fn read_optional<T: Element>(env: &Env, array: &Array<T>) -> Result<Option<Vec<T>>> {

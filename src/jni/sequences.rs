@@ -5,7 +5,7 @@ use jni::objects::{JCharArray, JIntArray, JObject};
 use jni::sys::jint;
 use jni::{jni_sig, jni_str};
 
-use super::arrays::read;
+use super::arrays::{Element, read};
 use crate::edit::{Sequence, Sequences};
 use crate::error::{Result, invalid};
 use crate::memory;
@@ -80,29 +80,17 @@ pub(super) fn with_pair<R>(
     let length = split + output_length.max(0) as usize;
     // The checks around the safe copy would cost a tenth of a short pair's time.
     macro_rules! copy_and_run {
-        ($copy:ident, $form:path) => {{
-            let (mut few, mut many) = ([0; INLINE], Vec::new());
+        ($unit:ty, $form:path) => {{
+            let (mut few, mut many) = ([<$unit>::default(); INLINE], Vec::new());
             let copied = if length <= INLINE {
                 &mut few[..length]
             } else {
                 memory::grow(&mut many, length, 0).map(|()| &mut many[..])?
             };
-            // SAFETY: Java has just made an array of this type and length, so the copy cannot throw.
-            unsafe {
-                ((**env.get_raw()).v1_1.$copy)(
-                    env.get_raw(),
-                    units.as_raw(),
-                    0,
-                    length as jint,
-                    copied.as_mut_ptr().cast(),
-                )
-            };
+            // SAFETY: Java has just made an array of this type and length.
+            unsafe { Element::copy(env, units, length, copied.as_mut_ptr()) };
             job(if input_length < 0 { Sequence::Null } else { $form(&copied[..split]) }, $form(&copied[split..]))
         }};
     }
-    if is_text {
-        copy_and_run!(GetCharArrayRegion, Sequence::Utf16)
-    } else {
-        copy_and_run!(GetIntArrayRegion, Sequence::Symbols)
-    }
+    if is_text { copy_and_run!(u16, Sequence::Utf16) } else { copy_and_run!(u32, Sequence::Symbols) }
 }
