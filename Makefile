@@ -93,7 +93,7 @@ bench: benches
 
 format:
 	$(CARGO) fmt
-	$(MVN) --quiet --file java --activate-profiles benchmarks spotless:apply
+	$(MVN) --quiet --file java --activate-profiles benchmarks,spark spotless:apply
 	clang-format -i $$(git ls-files '*.c' '*.cpp' 'tests/*.h*' 'benches/*.h')
 	ruff format benches
 

@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Tests what `make dist` wrote, on an x86-64 host. Needs Zig, qemu-user, and the C libraries of aarch64 and musl.
+# Tests what `make dist` wrote, on an x86-64 host. Needs Zig, qemu-user, aarch64's C library and musl-gcc.
 source "$(dirname "$0")/common.sh"
 source "$root/packaging/platforms"
 dist=$root/target/dist
@@ -19,8 +19,10 @@ for platform in "${!targets[@]}"; do
     readelf --wide --dyn-syms "$library" | awk '$1 ~ /^[0-9]+:/ && $7 != "UND" && $8 !~ /^Java_org_seqlattice_/ { print "EXPORT(" $8 ")" }' |
         LC_ALL=C sort | diff - "$root/tests/fixtures/exports.inc" || fail "$platform exports other symbols"
 
-    runner=$([[ $platform == *aarch64 ]] && echo qemu-aarch64 || echo env)
-    cargo-zigbuild zig cc -- -target "${targets[$platform]/-unknown/}" -dynamic -I"$tree/include" match.c "$library" -o match
+    compiler=(cargo-zigbuild zig cc -- -target "${targets[$platform]/-unknown/}") runner=env
+    [[ $platform != *musl* ]] || compiler=(musl-gcc)
+    [[ $platform != *aarch64 ]] || runner=qemu-aarch64
+    "${compiler[@]}" -I"$tree/include" match.c "$library" -o match
     LD_LIBRARY_PATH=$tree/lib expect_match "$runner" ./match
     echo "Passed: $platform, $bytes bytes, ${glibc:-musl}"
 done
