@@ -36,7 +36,9 @@ def run(setup: Setup) -> None:
         for interface, found in ours.items():
             for call, least in zip(CALLS if found else [], TARGETS.get(interface, [0, 0, 0]), strict=False):
                 speedup(f"{interface}, {call}", original.get(call), found[call], least)
-        report("Java's batch speed as a share of C's", 100 * ours["C"]["batch"] / ours["Java"]["batch"], "%", least=80)
+        for call, source in [("batch", "String[]"), ("packedBatch", "Sequences")]:
+            share = 100 * ours["C"]["batch"] / ours["Java"][call]
+            report(f"Java's batch from {source}, share of C's", share, "%", least=80)
 
     heading("Edit model: two threads against one, on spell twenty times over")
     found = native("edit", "threads", setup.pairs("spell"))

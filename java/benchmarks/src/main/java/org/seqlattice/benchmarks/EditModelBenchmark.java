@@ -18,6 +18,7 @@ public class EditModelBenchmark {
     public String file;
 
     private String[] inputs, outputs;
+    private Sequences packedInputs, packedOutputs;
     private EditModel model;
     private EditCorpus corpus;
 
@@ -26,7 +27,9 @@ public class EditModelBenchmark {
         inputs = PairFile.column(file, 0);
         outputs = PairFile.column(file, 1);
         model = EditModel.create();
-        corpus = model.corpus(Sequences.of(inputs), Sequences.of(outputs));
+        packedInputs = Sequences.of(inputs);
+        packedOutputs = Sequences.of(outputs);
+        corpus = model.corpus(packedInputs, packedOutputs);
         emStep();
         emStep();
     }
@@ -41,6 +44,11 @@ public class EditModelBenchmark {
     @Benchmark
     public double[] batch() {
         return model.logProbs(Sequences.of(inputs), Sequences.of(outputs));
+    }
+
+    @Benchmark
+    public double[] packedBatch() {
+        return model.logProbs(packedInputs, packedOutputs);
     }
 
     @Benchmark

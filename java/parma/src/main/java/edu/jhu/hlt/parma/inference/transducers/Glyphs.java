@@ -48,9 +48,23 @@ final class Glyphs {
     }
 
     private static void copy(AnnotatedString string, int[] symbols, int start, int length) {
+        // Three overlapping runs cover most words; a loop would mispredict its end on each.
+        if (length >= 4 && length <= 12) {
+            copyFour(string, 0, symbols, start);
+            copyFour(string, (length - 4) / 2, symbols, start);
+            copyFour(string, length - 4, symbols, start);
+            return;
+        }
         for (int position = 0; position < length; position++) {
             symbols[start + position] = string.glyphAt(position);
         }
+    }
+
+    private static void copyFour(AnnotatedString string, int position, int[] symbols, int start) {
+        symbols[start + position] = string.glyphAt(position);
+        symbols[start + position + 1] = string.glyphAt(position + 1);
+        symbols[start + position + 2] = string.glyphAt(position + 2);
+        symbols[start + position + 3] = string.glyphAt(position + 3);
     }
 
     Sequences sequences() {
