@@ -9,11 +9,13 @@ use seqlattice::*;
 
 const MODEL: &[u8] = include_bytes!("fixtures/backoff-model.seqlattice");
 const COUNTS: &[u8] = include_bytes!("fixtures/backoff-counts.seqlattice");
+const CONTEXT_MODEL: &[u8] = include_bytes!("fixtures/context-model.seqlattice");
+const CONTEXT_COUNTS: &[u8] = include_bytes!("fixtures/context-counts.seqlattice");
 
-/// The recipe of the two fixtures: a model after two steps, and the counts of its third.
-fn model_and_counts() -> (EditModel, EditCounts) {
+/// The recipe of the fixtures: a model after two steps, and the counts of its third.
+fn model_and_counts(kind: EditModelKind) -> (EditModel, EditCounts) {
     let alphabet = AlphabetOptions::Text { form: TextForm { normalize: true, fold_case: true }, characters: "z" };
-    let model = EditModel::new(&EditModelOptions { alphabet, smoothing: 2.0, ..Default::default() }).unwrap();
+    let model = EditModel::new(&EditModelOptions { kind, alphabet, smoothing: 2.0 }).unwrap();
     let corpus = text_corpus(&model, &[("Bär", "baer"), ("卡a", "ka")]);
     (0..2).for_each(|_| drop(model.em_step(&corpus, &mut run())));
     let counts = model.expected_counts(&corpus, &mut run()).unwrap();
@@ -33,17 +35,22 @@ fn with_checksum(mut bytes: Vec<u8>) -> Vec<u8> {
 
 #[test]
 fn the_first_format_still_opens() {
-    let ((fresh, counts), saved) = (model_and_counts(), EditModel::from_bytes(MODEL).unwrap());
+    assert_opens(EditModelKind::Backoff, MODEL, COUNTS);
+    assert_opens(EditModelKind::Context, CONTEXT_MODEL, CONTEXT_COUNTS);
+}
+
+fn assert_opens(kind: EditModelKind, saved_model: &[u8], saved_counts: &[u8]) {
+    let ((fresh, counts), saved) = (model_and_counts(kind), EditModel::from_bytes(saved_model).unwrap());
     assert_eq!(saved.info(), fresh.info());
     assert_all_close(&probe(&saved), &probe(&fresh), 1e-12);
     fresh.apply_counts(&counts).unwrap();
-    saved.apply_counts(&EditCounts::from_bytes(COUNTS).unwrap()).unwrap();
+    saved.apply_counts(&EditCounts::from_bytes(saved_counts).unwrap()).unwrap();
     assert_all_close(&probe(&saved), &probe(&fresh), 1e-12);
 }
 
 #[test]
 fn a_file_holds_the_bytes_and_restores_every_bit() {
-    let (folder, (model, _)) = (tempfile::tempdir().unwrap(), model_and_counts());
+    let (folder, (model, _)) = (tempfile::tempdir().unwrap(), model_and_counts(EditModelKind::Backoff));
     let path = folder.path().join("model");
     fs::write(&path, "an older file").unwrap();
     model.save(&path).unwrap();
@@ -97,12 +104,17 @@ fn every_flipped_bit_is_noticed() {
 
 #[test]
 fn damage_behind_a_good_checksum_is_refused_or_harmless() {
+    assert_damage_is_harmless(MODEL, COUNTS, 1);
+    assert_damage_is_harmless(CONTEXT_MODEL, CONTEXT_COUNTS, 3);
+}
+
+fn assert_damage_is_harmless(saved_model: &'static [u8], saved_counts: &'static [u8], stride: usize) {
     let mutants = |original: &'static [u8]| {
         let mutate = move |place: usize| {
             [0, 1, 0x7f, 0xff]
                 .map(|value| with_checksum([&original[..place], &[value], &original[place + 1..]].concat()))
         };
-        (24..original.len() - 4).flat_map(mutate)
+        (24..original.len() - 4).step_by(stride).flat_map(mutate)
     };
     let assert_sound = |model: &EditModel| {
         let score = model.log_prob("bär卡q", "baerkz").unwrap();
@@ -110,11 +122,11 @@ fn damage_behind_a_good_checksum_is_refused_or_harmless() {
         model.em_step(&text_corpus(model, &[("bär", "baer")]), &mut run()).unwrap();
     };
     let mut refused = 0;
-    for bytes in mutants(MODEL) {
+    for bytes in mutants(saved_model) {
         EditModel::from_bytes(&bytes).map_or_else(|_| refused += 1, |model| assert_sound(&model));
     }
-    for counts in mutants(COUNTS).filter_map(|bytes| EditCounts::from_bytes(&bytes).ok()) {
-        let model = EditModel::from_bytes(MODEL).unwrap();
+    for counts in mutants(saved_counts).filter_map(|bytes| EditCounts::from_bytes(&bytes).ok()) {
+        let model = EditModel::from_bytes(saved_model).unwrap();
         model.apply_counts(&counts).map_or_else(|_| refused += 1, |()| assert_sound(&model));
     }
     assert!(refused > 500);

@@ -33,3 +33,16 @@ fn match_reads_a_second_column_as_the_weight() {
     write("candidates", "bat\t2\ncat\tmany\n");
     assert!(program.complaint(&files).contains("candidates, line 2: the weight \"many\""));
 }
+
+#[test]
+fn match_learns_from_neighbours_with_the_context_option() {
+    let program = Program::build("examples/c/match.c");
+    let write = |name, text: &str| fs::write(program.path(name), text).unwrap();
+    write("train", &"aph\taf\noph\tof\nahp\tahp\nohp\tohp\nap\tap\nha\tha\n".repeat(20));
+    write("candidates", "uhp\nuph\n");
+    write("queries", "uf\n");
+    let found = program.run(&["--context", "--top", "2", "train", "candidates", "queries"]);
+    let hits: Vec<(&str, f64)> =
+        found.lines().map(|line| line.rsplit_once('\t').unwrap()).map(|hit| (hit.0, hit.1.parse().unwrap())).collect();
+    assert!(hits[0].0 == "uf\tuph" && hits[0].1 > hits[1].1 + 2.0, "{found}");
+}

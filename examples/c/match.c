@@ -1,10 +1,11 @@
 // Learns how strings vary from example pairs, then finds the best candidates for each query.
 //
-//   match [--top K] TRAIN CANDIDATES QUERIES
+//   match [--context] [--top K] TRAIN CANDIDATES QUERIES
 //
 // TRAIN has `original<TAB>variant` lines. A third column is the pair's weight, and the original \N is the null input.
 // CANDIDATES and QUERIES have a string in their first column. A second column in CANDIDATES is a weight, such as a word
 // count. Prints `query<TAB>candidate<TAB>score` lines, best first; the score is ln p(query | candidate) + ln weight.
+// --context selects the context model, which is slower and makes fewer errors.
 #include <errno.h>
 #include <seqlattice.h>
 #include <stdio.h>
@@ -141,13 +142,22 @@ static void search(const edit_model *model, const table *candidates, const table
 int main(int argc, char **argv) {
     long top = 1;
     char *end = "";
-    if (argc > 2 && strcmp(argv[1], "--top") == 0) top = strtol(argv[2], &end, 10), argc -= 2, argv += 2;
+    edit_model_options options;
+    edit_model_options_init(&options, sizeof options);
+    for (; argc > 2 && !*end; argc--, argv++) {
+        if (strcmp(argv[1], "--context") == 0)
+            options.kind = EDIT_MODEL_CONTEXT;
+        else if (strcmp(argv[1], "--top") == 0)
+            top = strtol(argv[2], &end, 10), argc--, argv++;
+        else
+            break;
+    }
     if (argc != 4 || top < 1 || *end) {
-        fputs("usage: match [--top K] TRAIN CANDIDATES QUERIES\n", stderr);
+        fputs("usage: match [--context] [--top K] TRAIN CANDIDATES QUERIES\n", stderr);
         return 2;
     }
     edit_model *model;
-    CHECK(edit_model_new(NULL, &model, &error));
+    CHECK(edit_model_new(&options, &model, &error));
     table pairs = read_table(argv[1], model), candidates = read_table(argv[2], model);
     table queries = read_table(argv[3], model);
     if (candidates.rows == 0) FAIL("%s has no candidates", candidates.path);

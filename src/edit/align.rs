@@ -9,12 +9,12 @@ use std::ops::Range;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::alphabet::Encoding;
+use super::context::moves::output_key;
 use super::edits::{Edit, EditKind};
 use super::model::EditModel;
 use super::pool::Pool;
 use super::sequence::Sequence;
-use super::support::union;
-use super::transducer::{Action, MOST_ACTIONS, START_STATE, STATES, Transducer};
+use super::transducer::{Action, BACKOFF_STATES, ByWriter, CONTEXT_STATES, DRAWN, START_STATE, Transducer};
 use crate::error::{Error, Result, require};
 use crate::memory;
 
@@ -39,20 +39,23 @@ impl EditModel {
     /// The likeliest alignment. Its symbols are those that the model sees, after normalisation and case folding.
     pub fn align<'a>(&self, input: impl Into<Sequence<'a>>, output: impl Into<Sequence<'a>>) -> Result<Alignment> {
         let (model, mut pair) = (self.snapshot(), Pool::default());
-        let rows = pair.push_input(&model, input.into()).map_err(|error| error.within("input"))?.len();
+        let rows =
+            pair.push_input(&model, input.into()).map_err(|error| error.within("input"))?.map_or(0, <[u32]>::len);
         let columns = pair.push_output(&model, output.into()).map_err(|error| error.within("output"))?.len();
         require!(
             (rows as u64 + 1) * (columns as u64 + 1) <= MAX_ALIGNMENT_CELLS,
             "lengths {rows} and {columns} make an alignment past the limit of {MAX_ALIGNMENT_CELLS} cells"
         );
-        let edits = Viterbi::new(Transducer { model: &model, input: pair.get(0) }, pair.get(1))?.edits()?;
+        let (transducer, output) = (Transducer::new(&model, pair.nullable(0)), pair.get(1));
+        let edits = if model.context.is_some() {
+            Viterbi::<CONTEXT_STATES>::new(transducer, output)?.edits()
+        } else {
+            Viterbi::<BACKOFF_STATES>::new(transducer, output)?.edits()
+        }?;
         let log_prob = edits.iter().map(|edit| edit.probability.ln()).sum();
         Ok(Alignment { edits, log_prob, encoding: model.alphabet.encoding })
     }
 }
-
-type Cell = [f64; STATES];
-const UNREACHED: Cell = [f64::NEG_INFINITY; STATES];
 
 /// The last step of a best path: the state that it left, and which of that state's actions it took.
 #[derive(Clone, Copy, Default)]
@@ -62,22 +65,29 @@ struct Step {
     kind: Option<EditKind>,
 }
 
-struct Viterbi<'a> {
+struct Viterbi<'a, const STATES: usize> {
     transducer: Transducer<'a>,
     output: &'a [u32],
-    /// The output's distinct symbols, and each of its symbols as an index into those.
-    distinct: Vec<u32>,
+    /// The output's distinct pairs of a symbol and its priors, and each of its positions as an index into those.
+    distinct: Vec<(u32, [f64; DRAWN])>,
     ids: Vec<u32>,
-    log_writes: Vec<[f64; 3]>,
+    log_writes: Vec<ByWriter>,
     /// For each cell of the current block, and of the row after it.
     steps: Vec<[Step; STATES]>,
 }
 
-impl<'a> Viterbi<'a> {
+impl<'a, const STATES: usize> Viterbi<'a, STATES> {
+    const UNREACHED: [f64; STATES] = [f64::NEG_INFINITY; STATES];
+
     fn new(transducer: Transducer<'a>, output: &'a [u32]) -> Result<Self> {
-        let distinct = union(output, &[])?;
-        let ids = memory::collect(output.iter().map(|&y| distinct.partition_point(|&other| other < y) as u32))?;
-        let log_writes = memory::filled(distinct.len(), [0.0; 3])?;
+        let column = |j: usize| (output[j], transducer.priors(output_key(output, j))(output[j]));
+        let key = |&(symbol, priors): &(u32, [f64; DRAWN])| (symbol, priors.map(f64::to_bits));
+        let mut distinct = memory::collect((0..output.len()).map(column))?;
+        distinct.sort_unstable_by_key(key);
+        distinct.dedup();
+        let id = |own| distinct.partition_point(|other| key(other) < own) as u32;
+        let ids = memory::collect((0..output.len()).map(|j| id(key(&column(j)))))?;
+        let log_writes = memory::filled(distinct.len(), ByWriter::default())?;
         Ok(Self { transducer, output, distinct, ids, log_writes, steps: Vec::new() })
     }
 
@@ -88,7 +98,7 @@ impl<'a> Viterbi<'a> {
         let block = |index: usize| index * height..(index * height + height).min(input.len()) + 1;
         let mut index = input.len().saturating_sub(1) / height;
 
-        let (mut first_rows, mut row) = (memory::with_capacity(index + 1)?, memory::filled(width, UNREACHED)?);
+        let (mut first_rows, mut row) = (memory::with_capacity(index + 1)?, memory::filled(width, Self::UNREACHED)?);
         row[0][START_STATE] = 0.0;
         for index in 0..=index {
             first_rows.push(memory::copied(&row)?);
@@ -96,7 +106,8 @@ impl<'a> Viterbi<'a> {
         }
 
         let (mut i, mut j) = (input.len(), width - 1);
-        let ends = (0..STATES).flat_map(|state| self.transducer.actions(i, state).map(move |action| (state, action)));
+        let ends =
+            (0..STATES).flat_map(|state| self.transducer.at(i).actions(state).map(move |action| (state, action)));
         let total = |(state, action): &(usize, Action)| row[j][*state] + action.probability.ln();
         let best = ends.filter(|end| end.1.kind == EditKind::End).max_by(|a, b| total(a).total_cmp(&total(b)));
         let Some((mut state, end)) = best.filter(|end| total(end).is_finite()) else {
@@ -115,9 +126,11 @@ impl<'a> Viterbi<'a> {
             let step = self.steps[(i - block(index).start) * width + j][state];
             let kind = step.kind.expect("a reached cell has a step");
             (i, j, state) = (i - usize::from(kind.reads()), j - usize::from(kind.writes()), step.state.into());
-            let action = self.transducer.actions(i, state).nth(step.action.into()).expect("the step took it");
+            let position = self.transducer.at(i);
+            let action = position.actions(state).nth(step.action.into()).expect("the step took it");
             let (input, output) = (kind.reads().then(|| input[i]), kind.writes().then(|| self.output[j]));
-            let probability = action.probability * output.map_or(1.0, |y| self.transducer.writes(kind, i, y));
+            let writes = |y| position.writes(y, position.own_shares(y), self.distinct[self.ids[j] as usize].1);
+            let probability = action.probability * output.map_or(1.0, |y| writes(y)[action.writer as usize]);
             // The model can substitute a symbol for itself, which to a reader is a copy.
             edits.push(Edit { kind: if input == output { EditKind::Copy } else { kind }, input, output, probability });
         }
@@ -126,30 +139,32 @@ impl<'a> Viterbi<'a> {
     }
 
     /// Takes `row` from the first of `rows` to the last, and records the steps on the way.
-    fn sweep(&mut self, rows: Range<usize>, row: &mut Vec<Cell>) -> Result<()> {
+    fn sweep(&mut self, rows: Range<usize>, row: &mut Vec<[f64; STATES]>) -> Result<()> {
         let width = row.len();
-        memory::grow(&mut self.steps, (rows.len() + 1) * width, Default::default())?;
-        let (mut next, mut open) = (Vec::new(), Vec::with_capacity(STATES * MOST_ACTIONS));
+        memory::grow(&mut self.steps, (rows.len() + 1) * width, [Step::default(); STATES])?;
+        let (mut next, mut open) = (Vec::new(), Vec::new());
         for i in rows.clone() {
-            for (logs, &symbol) in self.log_writes.iter_mut().zip(&self.distinct) {
-                let kinds = [EditKind::Copy, EditKind::Substitute, EditKind::Insert];
-                *logs = kinds.map(|kind| self.transducer.writes(kind, i, symbol).ln());
+            let position = self.transducer.at(i);
+            for (logs, &(symbol, priors)) in self.log_writes.iter_mut().zip(&self.distinct) {
+                // Most are 0, whose logarithm is slow.
+                let log = |p: f64| if p > 0.0 { p.ln() } else { f64::NEG_INFINITY };
+                *logs = position.writes(symbol, position.own_shares(symbol), priors).map(log);
             }
             open.clear();
             for state in 0..STATES as u8 {
-                for (action, index) in self.transducer.actions(i, state.into()).zip(0..) {
+                for (action, index) in position.actions(state.into()).zip(0..) {
                     let step = Step { state, action: index, kind: Some(action.kind) };
                     open.extend((action.kind != EditKind::End).then(|| (action, action.probability.ln(), step)));
                 }
             }
-            memory::reset(&mut next, width, UNREACHED)?;
+            memory::reset(&mut next, width, Self::UNREACHED)?;
             let steps = &mut self.steps[(i - rows.start) * width..];
             for j in 0..width {
                 let (cell, log_writes) = (row[j], self.ids.get(j).map(|&id| self.log_writes[id as usize]));
-                for &(Action { kind, next_state, .. }, log_prob, step) in &open {
+                for &(Action { kind, writer, next_state, .. }, log_prob, step) in &open {
                     let (column, written) = match log_writes {
                         _ if !kind.writes() => (j, 0.0),
-                        Some(logs) => (j + 1, logs[kind as usize]),
+                        Some(logs) => (j + 1, logs[writer as usize]),
                         None => continue,
                     };
                     let (target, offset) = if kind.reads() { (&mut next, width) } else { (&mut *row, 0) };

@@ -115,7 +115,7 @@ impl Alphabet {
                 }
                 Ok(buffer.commit(symbols.len()))
             }
-            (Sequence::Null, _) if side == Side::Input => Ok(Span::default()),
+            (Sequence::Null, _) if side == Side::Input => Ok(Span::NULL),
             (Sequence::Null, _) => Err(invalid!("only an input can be null")),
             (Sequence::Symbols(_), _) => Err(invalid!("this model reads text; give it alphabet sizes to use symbols")),
             _ => Err(invalid!("this model reads integer symbols, not text")),

@@ -114,6 +114,16 @@ impl Arcs {
         self.substitute_given(row as usize, column as usize, entry)
     }
 
+    /// p(y | substitute) in a row, and p(y | insert).
+    pub(super) fn writes(&self, row: u32, symbol: u32) -> [f64; 2] {
+        let (parameters, column) = (&self.parameters, self.column_lookup().id(symbol));
+        if column > self.column_lookup().unseen() {
+            return [0.0; 2];
+        }
+        let entry = parameters.support.find(row, column).map_or(0.0, |entry| parameters.substitutions[entry]);
+        [parameters.substitution(row as usize, column as usize, entry), self.insertions[column as usize]]
+    }
+
     pub(super) fn copy(&self, row: u32) -> f64 {
         self.insert_at_end * self.parameters.edits[row as usize][COPY]
     }

@@ -117,7 +117,7 @@ impl Batch {
     pub fn compacted(self) -> Result<Self> {
         let total = self.pairs.iter().map(|(input, output)| input.len as usize + output.len as usize).sum::<usize>();
         let mut symbols = SymbolBuffer::with_capacity(total + PLAIN_LENGTH)?;
-        let mut copy = |span: Span| symbols.stage(self.symbols.get(span)).map(|_| symbols.commit(span.len as usize));
+        let mut copy = |span: Span| symbols.append(self.symbols.nullable(span));
         let sorted = self.order.iter().map(|&index| self.pairs[index as usize]);
         let pairs = memory::try_collect(sorted.map(|(input, output)| Ok((copy(input)?, copy(output)?))))?;
         Ok(Self { symbols, pairs, order: self.order, ..Self::default() })

@@ -5,8 +5,10 @@ use std::sync::Arc;
 
 use super::alphabet::Encoding;
 use super::batch::{Batch, MAX_CORPUS_PAIRS, check_same_count, work};
+use super::context::arcs::ContextArcs;
+use super::context::counts::{ContextCounts, Events};
 use super::counts::EditCounts;
-use super::lattice::{Group, Lattice, Tally};
+use super::lattice::{ContextLattice, Group, Lattice, Tally};
 use super::model::EditModel;
 use super::sequence::{Sequences, Span};
 use super::snapshot::Snapshot;
@@ -104,10 +106,10 @@ impl EditCorpus {
         let (level, mut total) = (execution.simd, 0.0);
         execution.map_reduce(
             memory::collect(self.tasks.iter().cloned())?,
-            self.total_work,
+            self.total_work.saturating_mul(snapshot.cell_cost()),
             |lattice: &mut Lattice, task, pulse| {
                 self.groups(task).try_fold(0.0, |sum, (_, group, weights)| {
-                    Ok(sum + dot(&lattice.score_group(level, &snapshot.arcs, &group, pulse)?, &weights))
+                    Ok(sum + dot(&lattice.score_group(level, snapshot, &group, pulse)?, &weights))
                 })
             },
             |sum: f64| total += sum,
@@ -120,6 +122,11 @@ impl EditCorpus {
         let (level, arcs) = (execution.simd, &snapshot.arcs);
         let mut counts = EditCounts::zero(self.encoding, self.support.clone())?;
         counts.total_weight = self.total_weight;
+        if let Some(arcs) = &snapshot.context {
+            let found = self.context_counts(arcs, snapshot.cell_cost(), &mut counts.log_likelihood, execution)?;
+            found.summarize(&mut counts);
+            return Ok(EditCounts { context: Some(found), ..counts });
+        }
         execution.map_reduce(
             memory::collect(self.tasks.iter().cloned())?,
             self.total_work.saturating_mul(2),
@@ -127,9 +134,7 @@ impl EditCorpus {
                 let mut tally = Tally::new(&self.support)?;
                 for (first, group, weights) in self.groups(task) {
                     let scores = lattice.count_group(level, arcs, (&group, &weights), &mut tally, pulse)?;
-                    if let Some(lane) = scores.0.iter().position(|&score| score == f64::NEG_INFINITY) {
-                        return Err(impossible(self.batch.order[first + lane]));
-                    }
+                    self.check_possible(first, &scores)?;
                     tally.log_likelihood += dot(&scores, &weights);
                 }
                 Ok(tally)
@@ -138,6 +143,43 @@ impl EditCorpus {
         )?;
         Tally::finish(&mut counts, arcs);
         Ok(counts)
+    }
+
+    fn context_counts(
+        &self,
+        arcs: &ContextArcs,
+        cell_cost: u64,
+        log_likelihood: &mut f64,
+        execution: &mut Execution,
+    ) -> Result<ContextCounts> {
+        let (level, mut counts, mut stored) = (execution.simd, ContextCounts::default(), Ok(()));
+        execution.map_reduce(
+            memory::collect(self.tasks.iter().cloned())?,
+            self.total_work.saturating_mul(2 * cell_cost),
+            |lattice: &mut ContextLattice, task, pulse| {
+                let mut events = Events::default();
+                for (first, group, weights) in self.groups(task) {
+                    let scores = lattice.count_group(level, arcs, (&group, &weights), &mut events, pulse)?;
+                    self.check_possible(first, &scores)?;
+                    events.log_likelihood += dot(&scores, &weights);
+                }
+                Ok(events)
+            },
+            |events| {
+                *log_likelihood += events.log_likelihood;
+                if stored.is_ok() {
+                    stored = counts.add(events.moves.iter().copied(), events.written);
+                }
+            },
+        )?;
+        stored.map(|()| counts)
+    }
+
+    /// Takes the scores of the group that starts at pair `first`.
+    #[inline]
+    fn check_possible(&self, first: usize, scores: &Block) -> Result<()> {
+        let lane = scores.0.iter().position(|&score| score == f64::NEG_INFINITY);
+        lane.map_or(Ok(()), |lane| Err(impossible(self.batch.order[first + lane])))
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::alphabet::Encoding;
+use super::context::counts::ContextCounts;
 use super::support::Support;
 use crate::error::{Result, invalid, require};
 use crate::memory;
@@ -36,6 +37,8 @@ pub struct EditCounts {
     pub(crate) insertions: Vec<f64>,
     /// By entry of the support.
     pub(crate) substitutions: Vec<f64>,
+    /// A context model's. The counts above are then these with their contexts summed out.
+    pub(crate) context: Option<ContextCounts>,
 }
 
 impl EditCounts {
@@ -48,6 +51,7 @@ impl EditCounts {
             edits: memory::filled(support.inputs.len(), [0.0; 4])?,
             insertions: memory::filled(support.outputs.len(), 0.0)?,
             substitutions: memory::filled(support.entry_count(), 0.0)?,
+            context: None,
             support,
         })
     }
@@ -68,6 +72,8 @@ impl EditCounts {
         for (index, part) in parts.iter().enumerate() {
             let (own, expected) = (part.encoding, first.encoding);
             require!(own == expected, "counts[{index}] were made for {own}, but counts[0] for {expected}");
+            let (own, expected) = (part.kind_name(), first.kind_name());
+            require!(own == expected, "counts[{index}] are a {own} model's, but counts[0] are a {expected} model's");
         }
         let support = if parts.iter().all(|part| part.support == first.support) {
             first.support.clone()
@@ -82,10 +88,17 @@ impl EditCounts {
         Ok(sum)
     }
 
+    pub(super) fn kind_name(&self) -> &'static str {
+        if self.context.is_some() { "context" } else { "backoff" }
+    }
+
     /// This support must cover the part's.
     fn add(&mut self, part: &Self) -> Result<()> {
         self.total_weight += part.total_weight;
         self.log_likelihood += part.log_likelihood;
+        if let Some(context) = &part.context {
+            self.context.get_or_insert_default().add(context.moves(), context.written())?;
+        }
         add_to(self.transitions.as_flattened_mut(), part.transitions.as_flattened());
         if self.support == part.support {
             add_to(self.edits.as_flattened_mut(), part.edits.as_flattened());
@@ -113,6 +126,7 @@ impl EditCounts {
             [self.transitions.as_flattened(), self.edits.as_flattened(), &self.insertions, &self.substitutions];
         let in_range = |count: &f64| (0.0..=MAX_COUNT).contains(count);
         tables.into_iter().flatten().all(in_range)
+            && self.context.as_ref().is_none_or(ContextCounts::is_in_range)
             && in_range(&self.total_weight)
             && in_range(&self.log_likelihood.abs())
     }

@@ -5,7 +5,6 @@ use super::counts::{COPY, DELETE, EDIT, INSERT, KEEP, SUBSTITUTE};
 use super::model::EditModel;
 use super::sequence::{Sequence, SymbolBuffer};
 use super::snapshot::Snapshot;
-use super::transducer::Transducer;
 use crate::error::{Result, invalid, require};
 use crate::memory;
 
@@ -72,7 +71,8 @@ impl EditModel {
     /// The probability of one edit, given that the model edits and that `input` is the next input symbol.
     ///
     /// A copy or a deletion takes no `output`. An `input` of `None` gives the average that the model uses for symbols
-    /// that it has not seen. Symbols are taken as they are, without normalisation or case folding.
+    /// that it has not seen. Symbols are taken as they are, without normalisation or case folding. A context model
+    /// answers with its average over contexts.
     pub fn edit_prob(&self, kind: EditKind, input: Option<u32>, output: Option<u32>) -> Result<f64> {
         let model = self.snapshot();
         require!(kind != EditKind::End, "the end is not an edit; its probability is 1 minus an edit rate");
@@ -111,14 +111,14 @@ impl Snapshot {
 
     fn edit_prob(&self, kind: EditKind, input: Option<u32>, output: Option<u32>) -> f64 {
         // No alphabet holds the largest number, so it is always unseen.
-        let input = [input.unwrap_or(u32::MAX)];
-        let shares = self.arcs.parameters.edits[self.arcs.row_lookup().id(input[0]) as usize];
-        let writes = || output.map_or(0.0, |symbol| Transducer { model: self, input: &input }.writes(kind, 0, symbol));
+        let row = self.arcs.row_lookup().id(input.unwrap_or(u32::MAX));
+        let shares = self.arcs.parameters.edits[row as usize];
+        let [substituted, inserted] = output.map_or([0.0; 2], |symbol| self.arcs.writes(row, symbol));
         match kind {
             EditKind::Copy => shares[COPY],
             EditKind::Delete => shares[DELETE],
-            EditKind::Substitute => shares[SUBSTITUTE] * writes(),
-            EditKind::Insert => shares[INSERT] * writes(),
+            EditKind::Substitute => shares[SUBSTITUTE] * substituted,
+            EditKind::Insert => shares[INSERT] * inserted,
             EditKind::End => 0.0,
         }
     }

@@ -16,7 +16,7 @@ enum Symbol {
     Number(u32),
 }
 
-/// The fields up to `edits` hold for every kind of model. The last is named after the kind, and has its own tables.
+/// For a context model, every probability is its average over contexts.
 #[derive(Serialize)]
 struct Document<E, B> {
     kind: &'static str,
@@ -110,7 +110,7 @@ impl Snapshot {
             substituted: parameters.backoff[column],
         });
         let document = Document {
-            kind: "backoff",
+            kind: self.kind_name(),
             reads: if is_text { "text" } else { "symbols" },
             input_size: alphabet.input_size,
             output_size: alphabet.output_size,

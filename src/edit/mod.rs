@@ -6,6 +6,7 @@ mod align;
 pub(crate) mod alphabet;
 mod arcs;
 mod batch;
+pub(crate) mod context;
 mod corpus;
 pub(crate) mod counts;
 mod edits;

@@ -43,6 +43,8 @@ pub struct EditModelInfo {
     pub grows: bool,
     /// The smoothing strength.
     pub smoothing: f64,
+    /// Whether it is a context model.
+    pub uses_context: bool,
 }
 
 impl EditModel {
@@ -62,9 +64,16 @@ impl EditModel {
 
     /// Describes the current version.
     pub fn info(&self) -> EditModelInfo {
-        let Snapshot { alphabet, smoothing, .. } = &**self.snapshot();
+        let Snapshot { alphabet, smoothing, context, .. } = &**self.snapshot();
         let (encoding, input_size, output_size) = (alphabet.encoding, alphabet.input_size, alphabet.output_size);
-        EditModelInfo { encoding, input_size, output_size, grows: alphabet.grows, smoothing: *smoothing }
+        EditModelInfo {
+            encoding,
+            input_size,
+            output_size,
+            grows: alphabet.grows,
+            smoothing: *smoothing,
+            uses_context: context.is_some(),
+        }
     }
 
     /// ln p(output | input), at any length.

@@ -5,13 +5,14 @@
 
 use std::collections::VecDeque;
 
+use super::context::moves::{ANY, Key, output_key};
 use super::edits::EditKind;
 use super::model::EditModel;
 use super::outputs::{Outputs, Repertoire};
 use super::pool::{Pool, Scorer};
 use super::sequence::Sequence;
 use super::support::union;
-use super::transducer::{START_STATE, STATES, Transducer};
+use super::transducer::{BACKOFF_STATES, ByWriter, CONTEXT_STATES, DRAWN, Position, START_STATE, Transducer};
 use crate::error::{Result, require};
 use crate::memory;
 use crate::parallel::{Execution, Pulse};
@@ -47,12 +48,18 @@ impl EditModel {
         let width = if beam == 0 { 64 + 4 * count } else { beam };
         let (model, mut pool) = (&*self.snapshot().clone(), Pool::default());
         let input = pool.push_input(model, input.into()).map_err(|error| error.within("input"))?;
-        super::batch::check_cells(input.len() as u32, input.len() as u32)?;
+        let transducer = Transducer::new(model, input);
+        let length = transducer.input.len() as u32;
+        super::batch::check_cells(length, length)?;
         Repertoire::of(model).check_not_empty()?;
 
         let (level, mut ranked) = (execution.simd, Vec::new());
         let search = |scorer: &mut Scorer, (), pulse: &mut Pulse| {
-            let found = Search::new(Transducer { model, input }, count, width)?.run(pulse)?;
+            let found = if model.context.is_some() {
+                Search::<CONTEXT_STATES>::new(transducer, count, width)?.run(pulse)
+            } else {
+                Search::<BACKOFF_STATES>::new(transducer, count, width)?.run(pulse)
+            }?;
             // Text is read back as a caller's would be, since normalising can make two outputs one.
             let mut pool = Pool::default();
             memory::try_collect(found.iter().map(|output| {
@@ -61,7 +68,7 @@ impl EditModel {
                 Ok((log_prob, memory::copied(output)?))
             }))
         };
-        execution.map_reduce(vec![()], (width as u64 * 1000) * (input.len() as u64 + 1), search, |all| ranked = all)?;
+        execution.map_reduce(vec![()], (width as u64 * 1000) * (u64::from(length) + 1), search, |all| ranked = all)?;
         ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
         ranked.dedup();
 
@@ -74,8 +81,9 @@ impl EditModel {
 /// A prefix as its last symbol and the prefix before, which is an index into [`Search::links`].
 type Link = Option<(usize, u32)>;
 
-struct Prefix {
+struct Prefix<const STATES: usize> {
     link: usize,
+    history: Key,
     /// Of the output starting with this prefix.
     log_prob: f64,
     /// Given that, the probability of each input position from `first` on, and of each state.
@@ -89,21 +97,21 @@ struct Extension {
     symbol: usize,
 }
 
-struct Search<'a> {
+struct Search<'a, const STATES: usize> {
     transducer: Transducer<'a>,
     count: usize,
     width: usize,
     /// Those worth writing, ascending. Unlearned symbols all tie, so only as many are here as could be kept.
     symbols: Vec<u32>,
-    /// The probability of each symbol under a substitution and an insertion, by input position from `first_table`.
-    tables: VecDeque<[Vec<f64>; 2]>,
+    /// Each input position from `first_table` on, with each symbol's own share of a substitution and an insertion.
+    tables: VecDeque<(Position<'a>, [Vec<f64>; 2])>,
     first_table: usize,
     links: Vec<Link>,
     /// The best whole outputs so far.
     finished: Vec<(f64, usize)>,
 }
 
-impl<'a> Search<'a> {
+impl<'a, const STATES: usize> Search<'a, STATES> {
     fn new(transducer: Transducer<'a>, count: usize, width: usize) -> Result<Self> {
         let unlearned = memory::collect(Repertoire::of(transducer.model).unlearned().take(count.min(width)))?;
         let symbols = union(&union(transducer.model.learned_outputs(), &unlearned)?, transducer.input)?;
@@ -114,7 +122,8 @@ impl<'a> Search<'a> {
     fn run(mut self, pulse: &mut Pulse) -> Result<Outputs> {
         let mut start = [0.0; STATES];
         start[START_STATE] = 1.0;
-        let mut beam = vec![Prefix { link: 0, log_prob: 0.0, masses: vec![start], first: 0 }];
+        let mut beam =
+            vec![Prefix { link: 0, history: output_key(&[], 0), log_prob: 0.0, masses: vec![start], first: 0 }];
         // Only a model that hardly ever stops gets this far.
         let longest = 8 * self.transducer.input.len() + self.count + 256;
         for _ in 0..=longest {
@@ -143,11 +152,12 @@ impl<'a> Search<'a> {
     }
 
     /// Follows the actions that write nothing.
-    fn delete_and_end(&mut self, prefix: &mut Prefix) -> Result<()> {
+    fn delete_and_end(&mut self, prefix: &mut Prefix<STATES>) -> Result<()> {
         let (mut offset, mut ended) = (0, 0.0);
         while let Some(&masses) = prefix.masses.get(offset) {
-            for (state, mass) in masses.into_iter().enumerate() {
-                for action in self.transducer.actions(prefix.first + offset, state) {
+            let position = self.transducer.at(prefix.first + offset);
+            for (state, mass) in masses.into_iter().enumerate().filter(|(_, mass)| *mass > 0.0) {
+                for action in position.actions(state) {
                     let moved = mass * action.probability;
                     if action.kind == EditKind::End {
                         ended += moved;
@@ -163,12 +173,13 @@ impl<'a> Search<'a> {
     }
 
     /// Keeps tables for just the positions that the beam is at.
-    fn cover(&mut self, beam: &[Prefix]) -> Result<()> {
+    fn cover(&mut self, beam: &[Prefix<STATES>]) -> Result<()> {
         let end = beam.iter().map(|prefix| prefix.first + prefix.masses.len()).max().unwrap_or(0);
         while self.first_table + self.tables.len() < end {
-            let position = self.first_table + self.tables.len();
-            let table = |kind| memory::collect(self.symbols.iter().map(|&y| self.transducer.writes(kind, position, y)));
-            self.tables.push_back([table(EditKind::Substitute)?, table(EditKind::Insert)?]);
+            let position = self.transducer.at(self.first_table + self.tables.len());
+            let shares = memory::collect(self.symbols.iter().map(|&symbol| position.own_shares(symbol)))?;
+            let table = |writer: usize| memory::collect(shares.iter().map(|shares| shares[writer]));
+            self.tables.push_back((position, [table(0)?, table(1)?]));
         }
         let first = beam.iter().map(|prefix| prefix.first).min().unwrap_or(end);
         self.tables.drain(..first - self.first_table);
@@ -177,7 +188,7 @@ impl<'a> Search<'a> {
     }
 
     /// The likeliest ways to write one more symbol, leaving out those no likelier than `floor`.
-    fn best_extensions(&self, beam: &[Prefix], mut floor: f64, pulse: &mut Pulse) -> Result<Vec<Extension>> {
+    fn best_extensions(&self, beam: &[Prefix<STATES>], mut floor: f64, pulse: &mut Pulse) -> Result<Vec<Extension>> {
         let (mut extensions, mut next) = (Vec::new(), memory::filled(self.symbols.len(), 0.0)?);
         let trim = |extensions: &mut Vec<Extension>| {
             let key = |extension: &Extension| (extension.prefix, extension.symbol);
@@ -187,19 +198,29 @@ impl<'a> Search<'a> {
         for (index, prefix) in beam.iter().enumerate() {
             pulse.advance(prefix.masses.len() * (self.symbols.len() + 50))?;
             next.fill(0.0);
-            for (position, masses) in (prefix.first..).zip(&prefix.masses) {
-                let mut by_kind = [0.0; 5];
-                for (state, mass) in masses.iter().enumerate() {
-                    let actions = self.transducer.actions(position, state);
-                    actions.for_each(|action| by_kind[action.kind as usize] += mass * action.probability);
+            let mut backed_off = [0.0; DRAWN];
+            let tables = self.tables.iter().skip(prefix.first - self.first_table);
+            for ((position, [substitutions, insertions]), masses) in tables.zip(&prefix.masses) {
+                let mut flows = ByWriter::default();
+                for (state, mass) in masses.iter().enumerate().filter(|(_, mass)| **mass > 0.0) {
+                    position
+                        .actions(state)
+                        .for_each(|action| flows[action.writer as usize] += mass * action.probability);
                 }
-                let [copy, substitute, insert, ..] = by_kind;
-                let [substitutions, insertions] = &self.tables[position - self.first_table];
                 for ((next, substitution), insertion) in next.iter_mut().zip(substitutions).zip(insertions) {
-                    *next += substitute * substitution + insert * insertion;
+                    *next += flows[0] * substitution + flows[1] * insertion;
                 }
-                if let Some(&read) = self.transducer.input.get(position) {
-                    next[self.symbols.partition_point(|&symbol| symbol < read)] += copy;
+                for ((sum, flow), weight) in backed_off.iter_mut().zip(flows).zip(position.weights()) {
+                    *sum += flow * weight;
+                }
+                for (taken, flow) in position.symbols.iter().zip(&flows[DRAWN..]).filter(|(_, flow)| **flow > 0.0) {
+                    next[self.symbols.partition_point(|symbol| symbol < taken)] += flow;
+                }
+            }
+            if backed_off != [0.0; DRAWN] {
+                let priors = self.transducer.priors(prefix.history);
+                for (next, &symbol) in next.iter_mut().zip(&self.symbols) {
+                    *next += priors(symbol).iter().zip(backed_off).map(|(prior, flow)| prior * flow).sum::<f64>();
                 }
             }
             let least = (floor - prefix.log_prob).exp();
@@ -216,18 +237,18 @@ impl<'a> Search<'a> {
         Ok(extensions)
     }
 
-    fn extend(&mut self, prefix: &Prefix, extension: &Extension) -> Result<Prefix> {
+    fn extend(&mut self, prefix: &Prefix<STATES>, extension: &Extension) -> Result<Prefix<STATES>> {
         let (symbol, scale) = (self.symbols[extension.symbol], (prefix.log_prob - extension.log_prob).exp());
         let mut masses = memory::filled(prefix.masses.len() + 1, [0.0; STATES])?;
+        let priors = self.transducer.priors(prefix.history)(symbol);
         for (offset, before) in prefix.masses.iter().enumerate() {
-            let position = prefix.first + offset;
-            let [substitutions, insertions] = &self.tables[position - self.first_table];
-            let copies = f64::from(self.transducer.input.get(position) == Some(&symbol));
-            let writes = [copies, substitutions[extension.symbol], insertions[extension.symbol], 0.0, 0.0];
-            for (state, mass) in before.iter().enumerate() {
-                for action in self.transducer.actions(position, state) {
+            let (position, [substitutions, insertions]) = &self.tables[prefix.first + offset - self.first_table];
+            let writes =
+                position.writes(symbol, [substitutions[extension.symbol], insertions[extension.symbol], 0.0], priors);
+            for (state, mass) in before.iter().enumerate().filter(|(_, mass)| **mass > 0.0) {
+                for action in position.actions(state) {
                     masses[offset + usize::from(action.kind.reads())][action.next_state] +=
-                        scale * mass * action.probability * writes[action.kind as usize];
+                        scale * mass * action.probability * writes[action.writer as usize];
                 }
             }
         }
@@ -236,6 +257,13 @@ impl<'a> Search<'a> {
         let skipped = masses.iter().position(matters).unwrap_or(0);
         masses.drain(..skipped);
         memory::push(&mut self.links, Some((prefix.link, symbol)))?;
-        Ok(Prefix { link: self.links.len() - 1, log_prob: extension.log_prob, masses, first: prefix.first + skipped })
+        let history = [symbol, prefix.history[0], prefix.history[1], ANY];
+        Ok(Prefix {
+            link: self.links.len() - 1,
+            history,
+            log_prob: extension.log_prob,
+            masses,
+            first: prefix.first + skipped,
+        })
     }
 }

@@ -23,8 +23,9 @@ impl Pool {
         self.spans.clear();
     }
 
-    pub fn push_input(&mut self, model: &Snapshot, string: Sequence) -> Result<&[u32]> {
-        self.push(model, string, Side::Input)
+    /// Gives `None` for the null input.
+    pub fn push_input(&mut self, model: &Snapshot, string: Sequence) -> Result<Option<&[u32]>> {
+        self.push(model, string, Side::Input).map(|symbols| (string != Sequence::Null).then_some(symbols))
     }
 
     pub fn push_output(&mut self, model: &Snapshot, string: Sequence) -> Result<&[u32]> {
@@ -44,6 +45,12 @@ impl Pool {
     pub fn get(&self, index: usize) -> &[u32] {
         self.symbols.get(self.spans[index])
     }
+
+    /// `None` for the null input.
+    #[inline]
+    pub fn nullable(&self, index: usize) -> Option<&[u32]> {
+        self.symbols.nullable(self.spans[index])
+    }
 }
 
 /// Scores inputs against one output, with the bits that `log_prob` gives. One thread reuses it.
@@ -58,22 +65,19 @@ impl Scorer {
     pub fn log_probs<'a>(
         &mut self,
         (model, level): (&Snapshot, SimdLevel),
-        inputs: impl ExactSizeIterator<Item = &'a [u32]>,
+        inputs: impl ExactSizeIterator<Item = Option<&'a [u32]>>,
         output: &[u32],
         pulse: &mut Pulse,
     ) -> Result<[f64; LANES]> {
         self.symbols.clear();
-        let mut append = |string: &[u32]| {
-            self.symbols.spare(string.len())?.copy_from_slice(string);
-            Result::Ok(self.symbols.commit(string.len()))
-        };
-        let (count, output, mut spans) = (inputs.len(), append(output)?, [Span::default(); LANES]);
+        let (count, mut spans) = (inputs.len(), [Span::NULL; LANES]);
+        let output = self.symbols.append(Some(output))?;
         for (span, input) in spans.iter_mut().zip(inputs) {
-            *span = append(input)?;
+            *span = self.symbols.append(input)?;
             check_cells(span.len, output.len)?;
         }
         self.symbols.pad(PLAIN_LENGTH)?;
         let group = Group::new(&self.symbols, count, |lane| (spans[lane], output));
-        Ok(self.lattice.score_group(level, &model.arcs, &group, pulse)?.0)
+        Ok(self.lattice.score_group(level, model, &group, pulse)?.0)
     }
 }

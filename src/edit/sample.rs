@@ -4,13 +4,14 @@ use rand_pcg::Pcg64Mcg;
 use rand_pcg::rand_core::{Rng, SeedableRng};
 
 use super::alphabet::MAX_STRING_LENGTH;
+use super::context::moves::output_key;
 use super::edits::EditKind;
 use super::model::EditModel;
 use super::outputs::{Outputs, Repertoire};
 use super::pool::Pool;
 use super::sequence::Sequence;
 use super::snapshot::Snapshot;
-use super::transducer::{START_STATE, Transducer};
+use super::transducer::{DRAWN, Position, START_STATE, Transducer, Writer};
 use crate::error::{Result, require};
 use crate::memory;
 use crate::parallel::{Execution, Pulse};
@@ -41,7 +42,7 @@ impl EditModel {
         let (mut outputs, mut stored) = (Outputs::new(model), Ok(()));
         execution.map_reduce(
             memory::collect(tasks)?,
-            count as u64 * (input.len() as u64 + 1) * WORK_PER_ACTION as u64,
+            count as u64 * (input.map_or(0, <[u32]>::len) as u64 + 1) * WORK_PER_ACTION as u64,
             |(): &mut (), (count, seed), pulse| {
                 let (mut sampler, mut symbols) = (Sampler::new(model, seed), Vec::new());
                 let draw = |_| {
@@ -77,20 +78,28 @@ impl<'a> Sampler<'a> {
     }
 
     /// Appends one output to `symbols`, or its first `longest` symbols, and says whether it reached its end.
-    pub fn draw(&mut self, input: &[u32], longest: usize, symbols: &mut Vec<u32>, pulse: &mut Pulse) -> Result<bool> {
-        let (transducer, limit) = (Transducer { model: self.model, input }, symbols.len() + longest);
+    /// An `input` of `None` is the null input.
+    pub fn draw(
+        &mut self,
+        input: Option<&[u32]>,
+        longest: usize,
+        symbols: &mut Vec<u32>,
+        pulse: &mut Pulse,
+    ) -> Result<bool> {
+        let (transducer, start) = (Transducer::new(self.model, input), symbols.len());
         let (mut position, mut state) = (0, START_STATE);
         loop {
             pulse.advance(WORK_PER_ACTION)?;
-            let actions = transducer.actions(position, state).map(|action| (action, action.probability));
+            let place = transducer.at(position);
+            let actions = place.actions(state).map(|action| (action, action.probability));
             // Rounding can leave a sliver past the last action, which is drawn again.
             let Some(action) = pick(actions, self.uniform()) else { continue };
             let written = match action.kind {
                 EditKind::End => return Ok(true),
-                _ if symbols.len() == limit && action.kind.writes() => return Ok(false),
+                _ if symbols.len() == start + longest && action.kind.writes() => return Ok(false),
                 EditKind::Delete => None,
-                EditKind::Copy => Some(input[position]),
-                kind => match self.symbol(transducer.shares(kind, position)) {
+                _ if action.writer as usize >= DRAWN => Some(place.symbols[action.writer as usize - DRAWN]),
+                _ => match self.symbol(&place, action.writer, &symbols[start..]) {
                     None => return Ok(false),
                     symbol => symbol,
                 },
@@ -101,7 +110,18 @@ impl<'a> Sampler<'a> {
     }
 
     /// `None` if the model has no symbols.
-    fn symbol(&mut self, shares: impl Iterator<Item = (u32, f64)> + Clone) -> Option<u32> {
+    fn symbol(&mut self, place: &Position, writer: Writer, written: &[u32]) -> Option<u32> {
+        let Some(arcs) = &self.model.context else { return self.symbol_by_shares(place.shares(writer)) };
+        let drawn = place.draw(arcs, writer, output_key(written, written.len()), || self.uniform());
+        drawn.or_else(|| (self.repertoire.size > 0).then(|| self.any_symbol()))
+    }
+
+    fn any_symbol(&mut self) -> u32 {
+        let index = self.uniform() * f64::from(self.repertoire.size);
+        self.repertoire.symbol(index as u32)
+    }
+
+    fn symbol_by_shares(&mut self, shares: impl Iterator<Item = (u32, f64)> + Clone) -> Option<u32> {
         if let Some(symbol) = pick(shares.clone(), self.uniform()) {
             return Some(symbol);
         }
@@ -111,8 +131,7 @@ impl<'a> Sampler<'a> {
             return pick(shares, self.uniform() * total);
         }
         loop {
-            let index = self.uniform() * f64::from(self.repertoire.size);
-            let symbol = self.repertoire.symbol(index as u32);
+            let symbol = self.any_symbol();
             if !self.repertoire.is_learned(symbol) {
                 return Some(symbol);
             }

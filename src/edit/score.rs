@@ -25,8 +25,8 @@ impl Snapshot {
         let output =
             self.alphabet.encode(output, Side::Output, &mut symbols).map_err(|error| error.within("output"))?;
         check_cells(input.len, output.len)?;
-        let pair = Pair { input: symbols.get(input), output: symbols.get(output) };
-        score_one(SimdLevel::default(), &self.arcs, pair)
+        let pair = Pair { input: symbols.get(input), output: symbols.get(output), is_null: input.is_null() };
+        score_one(SimdLevel::default(), self, pair)
     }
 
     pub(super) fn log_prob_batch<L: Sequences + ?Sized>(
@@ -85,6 +85,7 @@ impl Snapshot {
         let (ranges, total_work) = split_by_work(scores.len(), TASK_PAIRS, TASK_WORK, work_of)?;
         let tasks = ranges.into_iter().map(|range| (scores.split_off_mut(..range.len()).unwrap_or_default(), range));
         let level = execution.simd;
+        let total_work = total_work.saturating_mul(self.cell_cost());
         execution.for_each(
             memory::collect(tasks)?,
             total_work,
@@ -95,7 +96,7 @@ impl Snapshot {
                     let group = Group::new(shared.unwrap_or(&batch.symbols), indices.len(), |lane| {
                         batch.pairs[indices[lane] as usize]
                     });
-                    let found = lattice.score_group(level, &self.arcs, &group, pulse)?;
+                    let found = lattice.score_group(level, self, &group, pulse)?;
                     indices.iter().zip(found.0).for_each(|(&index, score)| scores[index as usize] = score);
                 }
                 Ok(())

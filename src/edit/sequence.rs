@@ -84,26 +84,57 @@ pub(super) struct Span {
     pub len: u32,
 }
 
+impl Span {
+    /// The null input. It reads as empty, and no other span starts where it does.
+    pub const NULL: Self = Self { start: 0, len: 0 };
+
+    #[inline(always)]
+    pub fn is_null(self) -> bool {
+        self.start == Self::NULL.start
+    }
+}
+
 /// Encoded strings, end to end. A text model's symbols are code points.
-#[derive(Default)]
 pub(super) struct SymbolBuffer {
     /// Longer than `used`, so that appending a short string is a few stores.
     storage: Vec<u32>,
     used: usize,
 }
 
+/// The places that are left to [`Span::NULL`].
+const RESERVED: usize = 1;
+
+impl Default for SymbolBuffer {
+    fn default() -> Self {
+        Self { storage: vec![0; RESERVED], used: RESERVED }
+    }
+}
+
 impl SymbolBuffer {
     pub fn with_capacity(capacity: usize) -> Result<Self> {
-        Ok(Self { storage: memory::filled(capacity, 0)?, used: 0 })
+        Ok(Self { storage: memory::filled(RESERVED + capacity, 0)?, used: RESERVED })
     }
 
     pub fn clear(&mut self) {
-        self.used = 0;
+        self.used = RESERVED;
     }
 
     #[inline(always)]
     pub fn get(&self, span: Span) -> &[u32] {
         &self.storage[span.start as usize..][..span.len as usize]
+    }
+
+    /// `None` for the null input.
+    #[inline(always)]
+    pub fn nullable(&self, span: Span) -> Option<&[u32]> {
+        (!span.is_null()).then(|| self.get(span))
+    }
+
+    /// Appends an encoded string, or `None` for the null input.
+    #[inline]
+    pub fn append(&mut self, string: Option<&[u32]>) -> Result<Span> {
+        let Some(string) = string else { return Ok(Span::NULL) };
+        self.stage(string).map(|_| self.commit(string.len()))
     }
 
     /// Makes sure that [`Self::all`] runs on for `length` symbols past the last string.

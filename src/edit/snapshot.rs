@@ -2,6 +2,8 @@
 
 use super::alphabet::Alphabet;
 use super::arcs::Arcs;
+use super::context::arcs::{CELL_COST, ContextArcs};
+use super::context::parameters::ContextParameters;
 use super::counts::EditCounts;
 use super::parameters::Parameters;
 use super::text::TextForm;
@@ -20,6 +22,9 @@ pub enum EditModelKind {
     /// Parma's baseline: it starts almost always editing, and its smoothing is fixed at 1e10, so that it learns how
     /// often to edit but next to nothing about particular symbols.
     Baseline,
+    /// Edits depend on the last action, the neighbouring input symbols and the last symbols written. It fits its own
+    /// smoothing, and tells the null input from an empty one.
+    Context,
 }
 
 /// What a new model reads.
@@ -50,7 +55,7 @@ pub struct EditModelOptions<'a> {
     pub kind: EditModelKind,
     /// Text or symbols.
     pub alphabet: AlphabetOptions<'a>,
-    /// How many observations each backoff distribution is worth.
+    /// How many observations each backoff distribution is worth. A context model fits its own.
     pub smoothing: f64,
 }
 
@@ -65,7 +70,9 @@ impl Default for EditModelOptions<'_> {
 pub(crate) struct Snapshot {
     pub alphabet: Alphabet,
     pub smoothing: f64,
+    /// For a context model, these are its averages over contexts: they describe it, but score nothing.
     pub arcs: Arcs,
+    pub context: Option<ContextArcs>,
 }
 
 impl Snapshot {
@@ -77,11 +84,30 @@ impl Snapshot {
             }
         }?;
         let (transitions, smoothing) = match options.kind {
-            EditModelKind::Backoff => ([[0.9, 0.1], [0.1, 0.9]], options.smoothing),
+            EditModelKind::Backoff | EditModelKind::Context => ([[0.9, 0.1], [0.1, 0.9]], options.smoothing),
             EditModelKind::Baseline => ([[0.00001, 0.99999]; 2], 1e10),
         };
         let parameters = Parameters::untrained(&alphabet, transitions);
-        Self::checked(alphabet, smoothing, parameters)
+        let snapshot = Self::checked(alphabet, smoothing, parameters)?;
+        if options.kind == EditModelKind::Context {
+            snapshot.with_context(ContextParameters::untrained()?)
+        } else {
+            Ok(snapshot)
+        }
+    }
+
+    /// Makes it a context model.
+    pub fn with_context(self, parameters: ContextParameters) -> Result<Self> {
+        Ok(Self { context: Some(ContextArcs::new(parameters, &self.alphabet)?), ..self })
+    }
+
+    pub(super) fn kind_name(&self) -> &'static str {
+        if self.context.is_some() { "context" } else { "backoff" }
+    }
+
+    /// Scales estimates of work, which are made for the backoff model.
+    pub(super) fn cell_cost(&self) -> u64 {
+        if self.context.is_some() { CELL_COST as u64 } else { 1 }
     }
 
     /// Assembles parts that come from outside.
@@ -93,7 +119,7 @@ impl Snapshot {
         );
         require!(alphabet.is_consistent(), "the alphabet's sizes and characters disagree");
         require!(parameters.is_valid(&alphabet), "the parameters are not probability distributions of the right sizes");
-        Ok(Self { arcs: Arcs::new(parameters, &alphabet)?, alphabet, smoothing })
+        Ok(Self { arcs: Arcs::new(parameters, &alphabet)?, alphabet, smoothing, context: None })
     }
 
     pub(super) fn is_trained(&self) -> bool {
@@ -101,13 +127,19 @@ impl Snapshot {
     }
 
     /// The model after an M-step, or `None` if the counts have nothing to teach.
-    pub(super) fn reestimated(&self, counts: EditCounts) -> Result<Option<Self>> {
+    pub(super) fn reestimated(&self, mut counts: EditCounts) -> Result<Option<Self>> {
         self.alphabet.check_compatible(counts.encoding, &counts.support).map_err(|error| error.within("counts"))?;
+        let (given, own) = (counts.kind_name(), self.kind_name());
+        require!(given == own, "counts: made by a {given} model, but this is a {own} model");
         if counts.total_weight == 0.0 {
             return Ok(None);
         }
         let alphabet = self.alphabet.grown(&counts.support)?;
+        let both = self.context.as_ref().zip(counts.context.take());
+        let context =
+            both.map(|(arcs, counts)| ContextArcs::new(arcs.parameters.estimate(&counts, &alphabet)?, &alphabet));
+        let context = context.transpose()?;
         let parameters = self.arcs.parameters.estimate(counts, &alphabet, self.smoothing)?;
-        Ok(Some(Self { arcs: Arcs::new(parameters, &alphabet)?, alphabet, smoothing: self.smoothing }))
+        Ok(Some(Self { arcs: Arcs::new(parameters, &alphabet)?, alphabet, smoothing: self.smoothing, context }))
     }
 }

@@ -8,10 +8,14 @@ use crate::error::{Error, Result, require};
 use crate::parallel::{Execution, Progress};
 pub use crate::stop_reason::StopReason;
 
+/// A context model's training likelihood creeps up long after it has stopped doing better on new pairs.
+const CONTEXT_TOLERANCE_SCALE: f64 = 50.0;
+
 /// When to stop training.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct EditTrainOptions {
     /// Stop when a step improves the training log-likelihood by less than this share of it; 0 never stops for that.
+    /// A context model uses 50 times the share.
     pub tolerance: f64,
     /// The most EM steps.
     pub max_iterations: u32,
@@ -151,7 +155,8 @@ impl Run<'_> {
         self.previous_log_likelihood.is_some_and(|previous| {
             let gain = log_likelihood - previous;
             let change = if self.dev.is_some() { gain.abs() } else { gain };
-            self.options.tolerance > 0.0 && change <= self.options.tolerance * previous.abs()
+            let scale = if self.current.context.is_some() { CONTEXT_TOLERANCE_SCALE } else { 1.0 };
+            self.options.tolerance > 0.0 && change <= scale * self.options.tolerance * previous.abs()
         })
     }
 }

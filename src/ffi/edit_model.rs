@@ -24,6 +24,10 @@ pub const EDIT_MODEL_BACKOFF: edit_model_kind = 0;
 /// That class's baseline. It starts almost always editing and ignores `smoothing`, which is 1e10 for it, so it learns
 /// how often to edit but next to nothing about particular symbols.
 pub const EDIT_MODEL_BASELINE: edit_model_kind = 1;
+/// Edits depend on the last action, the neighbouring input symbols and the last symbols written. It makes far fewer
+/// errors where spelling follows rules, at a few times the cost. It fits its own smoothing, and tells the null input
+/// from an empty one. The calls that list edits give its averages over contexts.
+pub const EDIT_MODEL_CONTEXT: edit_model_kind = 2;
 
 /// How to build a model. It reads text unless the alphabet sizes are set.
 #[derive(Clone, Copy)]
@@ -45,7 +49,8 @@ pub struct edit_model_options {
     pub normalize: u8,
     /// For text: if not 0, apply full Unicode case folding. Default 0.
     pub fold_case: u8,
-    /// How many observations each backoff distribution is worth, from 1e-30 to 1e30. Default 3.
+    /// How many observations each backoff distribution is worth, from 1e-30 to 1e30. A context model fits its own, and
+    /// uses this only for the averages that it lists. Default 3.
     pub smoothing: f64,
     /// For text: characters that the alphabet starts with, as NUL-terminated UTF-8. Default NULL, for none.
     pub characters: *const c_char,
@@ -75,6 +80,7 @@ impl edit_model_options {
         let kind = match self.kind {
             EDIT_MODEL_BACKOFF => EditModelKind::Backoff,
             EDIT_MODEL_BASELINE => EditModelKind::Baseline,
+            EDIT_MODEL_CONTEXT => EditModelKind::Context,
             kind => return Err(invalid!("kind is {kind}, which is not an edit_model_kind")),
         };
         let alphabet = if self.input_size == 0 && self.output_size == 0 {
@@ -117,6 +123,8 @@ pub struct edit_model_info {
     pub normalize: u8,
     /// 1 if text is case-folded.
     pub fold_case: u8,
+    /// 1 for a context model.
+    pub uses_context: u8,
     /// The smoothing strength.
     pub smoothing: f64,
 }
@@ -190,6 +198,7 @@ pub unsafe extern "C" fn edit_model_describe(
                 grows: found.grows.into(),
                 normalize: form.is_some_and(|form| form.normalize).into(),
                 fold_case: form.is_some_and(|form| form.fold_case).into(),
+                uses_context: found.uses_context.into(),
                 smoothing: found.smoothing,
             };
             described.write(info, size);

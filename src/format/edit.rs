@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::context::{ContextCountsRecord, ContextRecord};
 use super::envelope::Kind;
 use super::list::List;
 use super::saved;
@@ -104,34 +105,43 @@ struct ModelRecord<'a> {
 /// One variant for each family of parameters.
 #[derive(Serialize, Deserialize)]
 enum ParametersRecord<'a> {
-    Backoff {
-        smoothing: f64,
-        transitions: [[f64; 2]; 2],
-        substitutions: TableRecord<'a>,
-        edits: List<'a, [f64; 4]>,
-        backoff_weights: List<'a, f64>,
-        insertions: List<'a, f64>,
-        backoff: List<'a, f64>,
-    },
+    Backoff(BackoffRecord<'a>),
+    /// With its averages over contexts first.
+    Context(BackoffRecord<'a>, ContextRecord<'a>),
+}
+
+#[derive(Serialize, Deserialize)]
+struct BackoffRecord<'a> {
+    smoothing: f64,
+    transitions: [[f64; 2]; 2],
+    substitutions: TableRecord<'a>,
+    edits: List<'a, [f64; 4]>,
+    backoff_weights: List<'a, f64>,
+    insertions: List<'a, f64>,
+    backoff: List<'a, f64>,
 }
 
 impl<'a> ModelRecord<'a> {
-    fn new(Snapshot { alphabet, smoothing, arcs }: &'a Snapshot) -> Result<Self> {
+    fn new(Snapshot { alphabet, smoothing, arcs, context }: &'a Snapshot) -> Result<Self> {
         let parameters = &arcs.parameters;
+        let backoff = BackoffRecord {
+            smoothing: *smoothing,
+            transitions: parameters.transitions,
+            substitutions: TableRecord::new(&parameters.support, &parameters.substitutions)?,
+            edits: parameters.edits[..].into(),
+            backoff_weights: parameters.backoff_weights[..].into(),
+            insertions: parameters.insertions[..].into(),
+            backoff: parameters.backoff[..].into(),
+        };
         Ok(Self {
             encoding: alphabet.encoding.into(),
             input_size: alphabet.input_size,
             output_size: alphabet.output_size,
             grows: alphabet.grows,
             characters: alphabet.characters[..].into(),
-            parameters: ParametersRecord::Backoff {
-                smoothing: *smoothing,
-                transitions: parameters.transitions,
-                substitutions: TableRecord::new(&parameters.support, &parameters.substitutions)?,
-                edits: parameters.edits[..].into(),
-                backoff_weights: parameters.backoff_weights[..].into(),
-                insertions: parameters.insertions[..].into(),
-                backoff: parameters.backoff[..].into(),
+            parameters: match context {
+                None => ParametersRecord::Backoff(backoff),
+                Some(context) => ParametersRecord::Context(backoff, ContextRecord::new(&context.parameters)?),
             },
         })
     }
@@ -142,15 +152,12 @@ impl<'a> ModelRecord<'a> {
             characters: symbol_list(self.characters)?,
             ..Alphabet::of_symbols(self.input_size, self.output_size, self.grows)?
         };
-        let ParametersRecord::Backoff {
-            smoothing,
-            transitions,
-            substitutions,
-            edits,
-            backoff_weights,
-            insertions,
-            backoff,
-        } = self.parameters;
+        let (record, context) = match self.parameters {
+            ParametersRecord::Backoff(record) => (record, None),
+            ParametersRecord::Context(record, context) => (record, Some(context)),
+        };
+        let BackoffRecord { smoothing, transitions, substitutions, edits, backoff_weights, insertions, backoff } =
+            record;
         let (support, substitutions) = substitutions.into_parts()?;
         let parameters = Parameters {
             support,
@@ -161,7 +168,12 @@ impl<'a> ModelRecord<'a> {
             backoff_weights: backoff_weights.into_vec(),
             backoff: backoff.into_vec(),
         };
-        Snapshot::checked(alphabet, smoothing, parameters).map(EditModel::from_snapshot)
+        let mut snapshot = Snapshot::checked(alphabet, smoothing, parameters)?;
+        if let Some(record) = context {
+            let parameters = record.restore(&snapshot.alphabet, &snapshot.arcs.parameters.support.outputs)?;
+            snapshot = snapshot.with_context(parameters)?;
+        }
+        Ok(EditModel::from_snapshot(snapshot))
     }
 }
 
@@ -175,31 +187,43 @@ struct CountsRecord<'a> {
 
 #[derive(Serialize, Deserialize)]
 enum CountTablesRecord<'a> {
-    Backoff {
-        transitions: [[f64; 2]; 2],
-        substitutions: TableRecord<'a>,
-        edits: List<'a, [f64; 4]>,
-        insertions: List<'a, f64>,
-    },
+    Backoff(BackoffCountsRecord<'a>),
+    /// With its sums over contexts first.
+    Context(BackoffCountsRecord<'a>, ContextCountsRecord<'a>),
+}
+
+#[derive(Serialize, Deserialize)]
+struct BackoffCountsRecord<'a> {
+    transitions: [[f64; 2]; 2],
+    substitutions: TableRecord<'a>,
+    edits: List<'a, [f64; 4]>,
+    insertions: List<'a, f64>,
 }
 
 impl<'a> CountsRecord<'a> {
     fn new(counts: &'a EditCounts) -> Result<Self> {
+        let backoff = BackoffCountsRecord {
+            transitions: counts.transitions,
+            substitutions: TableRecord::new(&counts.support, &counts.substitutions)?,
+            edits: counts.edits[..].into(),
+            insertions: counts.insertions[..].into(),
+        };
         Ok(Self {
             encoding: counts.encoding.into(),
             total_weight: counts.total_weight,
             log_likelihood: counts.log_likelihood,
-            tables: CountTablesRecord::Backoff {
-                transitions: counts.transitions,
-                substitutions: TableRecord::new(&counts.support, &counts.substitutions)?,
-                edits: counts.edits[..].into(),
-                insertions: counts.insertions[..].into(),
+            tables: match &counts.context {
+                None => CountTablesRecord::Backoff(backoff),
+                Some(context) => CountTablesRecord::Context(backoff, ContextCountsRecord::new(context)?),
             },
         })
     }
 
     fn restore(self) -> Result<EditCounts> {
-        let CountTablesRecord::Backoff { transitions, substitutions, edits, insertions } = self.tables;
+        let (BackoffCountsRecord { transitions, substitutions, edits, insertions }, context) = match self.tables {
+            CountTablesRecord::Backoff(record) => (record, None),
+            CountTablesRecord::Context(record, context) => (record, Some(context)),
+        };
         let (support, substitutions) = substitutions.into_parts()?;
         let (edits, insertions) = (edits.into_vec(), insertions.into_vec());
         require!(
@@ -208,6 +232,7 @@ impl<'a> CountsRecord<'a> {
         );
         let (encoding, total_weight, log_likelihood) = (self.encoding.into(), self.total_weight, self.log_likelihood);
         let counts = EditCounts {
+            context: context.map(|record| record.restore(&support.outputs)).transpose()?,
             encoding,
             support,
             total_weight,

@@ -1,5 +1,6 @@
 //! Saving and loading. Nothing that is read is trusted until its shapes and values have been checked.
 
+mod context;
 mod crf;
 mod edit;
 mod envelope;

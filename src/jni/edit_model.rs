@@ -13,7 +13,7 @@ use crate::error::require;
 use crate::memory;
 
 /// In the order of `EditModel.Kind`.
-const KINDS: [EditModelKind; 2] = [EditModelKind::Backoff, EditModelKind::Baseline];
+const KINDS: [EditModelKind; 3] = [EditModelKind::Backoff, EditModelKind::Baseline, EditModelKind::Context];
 
 natives! { EditModelBuilder:
     fn nativeOfText(
@@ -59,6 +59,7 @@ natives! { EditModel:
             info.grows,
             form.is_some_and(|form| form.normalize),
             form.is_some_and(|form| form.fold_case),
+            info.uses_context,
         ];
         new(
             env,

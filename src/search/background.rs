@@ -48,7 +48,7 @@ impl Background {
         let symbols: usize = entries.clone().map(|entry| start_of(entry).len()).sum();
         for input in entries.step_by(symbols / SAMPLE_SYMBOLS + 1).map(start_of) {
             output.clear();
-            sampler.draw(input, 8 * input.len() + 8, &mut output, &mut Pulse::unobserved())?;
+            sampler.draw(Some(input), 8 * input.len() + 8, &mut output, &mut Pulse::unobserved())?;
             ngrams(&output).try_for_each(|(contexts, symbol)| background.count(contexts, symbol))?;
         }
         Ok(background)

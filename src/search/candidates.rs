@@ -39,9 +39,10 @@ impl Candidates {
             pushed.map_err(|error| error.within(format_args!("candidates[{k}]")))?;
         }
 
-        let string = |position: u32| pool.get(position as usize);
+        // Only a context model tells the null input from an empty one.
+        let string = |position: u32| pool.nullable(position as usize).or(model.context.is_none().then_some(&[]));
         let possible = (0..count as u32).filter(|&k| weights.is_none_or(|weights| weights[k as usize] > 0.0));
-        let mut keyed = memory::collect(possible.map(|k| (sort_key(string(k)), k)))?;
+        let mut keyed = memory::collect(possible.map(|k| (sort_key(pool.get(k as usize)), k)))?;
         keyed.sort_unstable_by(|a, b| a.0.cmp(&b.0).then_with(|| (string(a.1), a.1).cmp(&(string(b.1), b.1))));
         let starts_entry = |&k: &usize| {
             k == 0 || k == keyed.len() || keyed[k - 1].0 != keyed[k].0 || string(keyed[k - 1].1) != string(keyed[k].1)
@@ -63,6 +64,12 @@ impl Candidates {
     #[inline]
     pub fn string(&self, entry: u32) -> &[u32] {
         self.pool.get(self.members[self.starts[entry as usize] as usize] as usize)
+    }
+
+    /// `None` for the null input.
+    #[inline]
+    pub fn nullable(&self, entry: u32) -> Option<&[u32]> {
+        self.pool.nullable(self.members[self.starts[entry as usize] as usize] as usize)
     }
 
     /// The position and the logarithm of the weight of each candidate in an entry.

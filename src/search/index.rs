@@ -5,6 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use super::background::Background;
 use super::candidates::Candidates;
 use super::ranking::{Hit, Ranking};
+use super::sieve::{Sieve, Sifting};
 use super::trie::{LONGEST, Trie};
 use super::walk::Walk;
 use crate::edit::pool::{Pool, Scorer};
@@ -53,7 +54,9 @@ impl Default for SearchOptions {
 pub struct EditIndex {
     model: Arc<Snapshot>,
     candidates: Candidates,
+    /// Empty for a context model, which has the sieve instead.
     trie: Trie,
+    sieve: Option<Sieve>,
     background: Background,
     /// Kept between calls, as fresh pages would cost more than a search.
     idle: Mutex<Vec<Scratch>>,
@@ -65,6 +68,7 @@ struct Scratch {
     scorer: Scorer,
     single: Walk<f32>,
     double: Walk<f64>,
+    sifting: Sifting,
 }
 
 impl EditIndex {
@@ -73,8 +77,10 @@ impl EditIndex {
     pub fn new<L: Sequences + ?Sized>(model: &EditModel, candidates: &L, weights: Option<&[f64]>) -> Result<Self> {
         let model = model.snapshot().clone();
         let candidates = Candidates::new(&model, candidates, weights)?;
-        let (trie, background) = (Trie::new(&candidates)?, Background::new(&model, &candidates)?);
-        Ok(Self { model, candidates, trie, background, idle: Mutex::default() })
+        let (trie, background) =
+            (Trie::new(&candidates, model.context.is_none())?, Background::new(&model, &candidates)?);
+        let sieve = model.context.as_ref().map(|arcs| Sieve::new(arcs, &candidates)).transpose()?;
+        Ok(Self { model, candidates, trie, sieve, background, idle: Mutex::default() })
     }
 
     /// How many candidates it was built from.
@@ -113,8 +119,11 @@ impl EditIndex {
         require!(!options.min_score.is_nan(), "min_score is NaN");
         let (mut results, level) = (memory::filled(queries.count(), Vec::new())?, execution.simd);
         // How much pruning will save is unknown, so progress is only rough.
-        let share =
-            self.trie.symbol_count / 2 + 1000 * (self.trie.left_out.len() + self.candidates.pool.len().min(100));
+        let bounding = match &self.sieve {
+            Some(sieve) => 10 * sieve.step_count,
+            None => self.trie.symbol_count / 2 + 1000 * self.trie.left_out.len(),
+        };
+        let share = bounding + 1000 * self.candidates.pool.len().min(100);
         let (tasks, total) = (memory::collect(results.iter_mut().enumerate())?, share.saturating_mul(queries.count()));
         execution.for_each(tasks, total as u64, |(): &mut (), (k, hits), pulse| {
             let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
@@ -137,6 +146,11 @@ impl EditIndex {
         scratch.query.clear();
         let query = scratch.query.push_output(&self.model, query)?;
         let mut ranking = Ranking::new((&self.model, level), &self.candidates, query, options, &mut scratch.scorer);
+        if let Some((sieve, arcs)) = self.sieve.as_ref().zip(self.model.context.as_ref()) {
+            let done = sieve.rank(arcs, &mut ranking, &mut scratch.sifting, pulse)?;
+            ranking.scan(done..self.candidates.entry_count(), pulse)?;
+            return ranking.into_hits(self.background.log_prob(query));
+        }
         let (trie, length) = (&self.trie, query.len());
         let table_rows = trie.alphabet.len() + trie.longest();
         let may_pay =

@@ -1,15 +1,18 @@
 //! The candidate index: exact top-k search under an edit model.
 //!
 //! [`walk`] goes down a [`trie`] of the [`candidates`], and leaves out each branch that [`bounds`] shows cannot reach
-//! the [`ranking`]. What is left is scored by the model's own lattice. Only [`bounds`] knows the model's parameters.
+//! the [`ranking`]. What is left is scored by the model's own lattice. For a context model, the [`sieve`] and its
+//! [`ceiling`] take the place of the walk and its bounds.
 
 mod background;
 mod bounds;
 mod candidates;
+mod ceiling;
 mod index;
 mod level;
 mod precision;
 mod ranking;
+mod sieve;
 mod trie;
 mod walk;
 

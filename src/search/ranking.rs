@@ -89,7 +89,7 @@ impl<'a> Ranking<'a> {
 
     /// Scores from 1 to [`LANES`] entries that have not been scored yet.
     pub fn score(&mut self, entries: impl ExactSizeIterator<Item = u32> + Clone, pulse: &mut Pulse) -> Result<()> {
-        let strings = entries.clone().map(|entry| self.candidates.string(entry));
+        let strings = entries.clone().map(|entry| self.candidates.nullable(entry));
         let log_probs = self.scorer.log_probs((self.model, self.level), strings, self.query, pulse)?;
         for (entry, log_prob) in entries.zip(log_probs) {
             if log_prob + self.candidates.largest_log_weight >= self.least_score {

@@ -49,9 +49,10 @@ pub(super) struct Trie {
 }
 
 impl Trie {
-    pub fn new(candidates: &Candidates) -> Result<Self> {
+    /// Leaves out every entry unless it is `wanted`.
+    pub fn new(candidates: &Candidates, wanted: bool) -> Result<Self> {
         let (count, length) = (candidates.entry_count(), |entry| candidates.string(entry).len());
-        let short = partition_point(0..count, |entry| length(entry) <= LONGEST);
+        let short = partition_point(0..if wanted { count } else { 0 }, |entry| length(entry) <= LONGEST);
         let alphabet = SymbolSet::of((0..short).map(|entry| candidates.string(entry)))?;
         let held = if alphabet.len() <= u16::MAX.into() { short } else { 0 };
         let (nodes, rests, roots) = (Vec::new(), Vec::new(), Vec::new());

@@ -3,6 +3,7 @@
 #![allow(dead_code, reason = "each test crate uses a part")]
 
 pub mod naive_chain;
+pub mod naive_context;
 pub mod naive_crf;
 pub mod naive_edit;
 pub mod programs;

@@ -92,7 +92,8 @@ impl<'a> Group<'a> {
 
     #[inline]
     pub(super) fn pair(&self, lane: usize) -> Pair<'a> {
-        Pair { input: self.inputs.string(lane), output: self.outputs.string(lane) }
+        let is_null = self.inputs.starts[lane] == Span::NULL.start;
+        Pair { input: self.inputs.string(lane), output: self.outputs.string(lane), is_null }
     }
 
     pub(super) fn cells(&self) -> usize {

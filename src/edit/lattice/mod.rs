@@ -1,6 +1,8 @@
 //! The edit lattice: sums over every alignment of a pair. [`cell`] has the recurrence; this file picks the sweep.
+//! The context model has its own recurrence, in [`context`].
 
 mod cell;
+mod context;
 mod gather;
 mod group;
 mod lanes;
@@ -9,11 +11,13 @@ mod tally;
 mod wave;
 mod wave_counts;
 
+pub(super) use self::context::ContextLattice;
 pub(super) use self::group::Group;
 use self::lanes::Lanes;
 pub(super) use self::tally::Tally;
 use self::wave::Wave;
 use super::arcs::Arcs;
+use super::snapshot::Snapshot;
 use crate::error::Result;
 use crate::parallel::Pulse;
 use crate::simd::{Block, LANES, SimdLevel};
@@ -34,6 +38,14 @@ const TRUSTED: f64 = 1e30 / START;
 pub(super) struct Pair<'a> {
     pub input: &'a [u32],
     pub output: &'a [u32],
+    pub is_null: bool,
+}
+
+impl<'a> Pair<'a> {
+    #[inline(always)]
+    fn nullable_input(&self) -> Option<&'a [u32]> {
+        (!self.is_null).then_some(self.input)
+    }
 }
 
 /// Scratch space for the sweeps, which one thread reuses for one job.
@@ -41,11 +53,16 @@ pub(super) struct Pair<'a> {
 pub(super) struct Lattice {
     lanes: Lanes,
     wave: Wave,
+    context: ContextLattice,
 }
 
 /// ln p(output | input). Every sweep rounds alike, so a score does not depend on its batch.
 #[inline]
-pub(super) fn score_one(level: SimdLevel, arcs: &Arcs, pair: Pair) -> Result<f64> {
+pub(super) fn score_one(level: SimdLevel, model: &Snapshot, pair: Pair) -> Result<f64> {
+    if let Some(arcs) = &model.context {
+        return context::score_one(level, arcs, pair);
+    }
+    let arcs = &model.arcs;
     score_short(level, arcs, pair)
         .map_or_else(|| score_long(&mut Wave::default(), level, arcs, pair, &mut Pulse::unobserved()), Ok)
 }
@@ -68,7 +85,17 @@ fn score_wide(wave: &mut Wave, level: SimdLevel, arcs: &Arcs, pair: Pair, pulse:
 impl Lattice {
     /// Scores a group's pairs, which is fastest when their lengths are alike. Spare lanes are 0.
     #[inline]
-    pub fn score_group(&mut self, level: SimdLevel, arcs: &Arcs, group: &Group, pulse: &mut Pulse) -> Result<Block> {
+    pub fn score_group(
+        &mut self,
+        level: SimdLevel,
+        model: &Snapshot,
+        group: &Group,
+        pulse: &mut Pulse,
+    ) -> Result<Block> {
+        if let Some(arcs) = &model.context {
+            return self.context.score_group(level, arcs, group, pulse);
+        }
+        let arcs = &model.arcs;
         if group.suits_lanes(2) {
             pulse.advance(group.cells() * group.count)?;
             let plain = self.lanes.run::<false>(level, arcs, group, None)?;

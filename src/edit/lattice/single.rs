@@ -40,7 +40,7 @@ pub(super) fn score(level: SimdLevel, arcs: &Arcs, pair: Pair) -> Option<f64> {
 }
 
 #[inline(always)]
-fn score_with<S: Simd>(simd: S, arcs: &Arcs, Pair { input, output }: Pair, columns: &mut [Column]) -> Option<f64> {
+fn score_with<S: Simd>(simd: S, arcs: &Arcs, Pair { input, output, .. }: Pair, columns: &mut [Column]) -> Option<f64> {
     let transitions = Transitions::<Scalar<S>>::new(simd, &arcs.parameters.transitions);
     let (row_lookup, column_lookup, table) = (arcs.row_lookup(), arcs.column_lookup(), arcs.diagonals());
     let insert_before =

@@ -198,7 +198,7 @@ mod tests {
     #[test]
     fn halving_a_lattice_changes_no_count() {
         let symbols = |length: u32, stride: u32| (0..length).map(|k| k * k / stride % 5).collect::<Vec<_>>();
-        let pair = Pair { input: &symbols(203, 7), output: &symbols(150, 9) };
+        let pair = Pair { input: &symbols(203, 7), output: &symbols(150, 9), is_null: false };
         let support = Arc::new(Support::of_pairs(1, |_| (pair.input, pair.output)).unwrap());
         let snapshot = EditModel::new(&Default::default()).unwrap().snapshot();
         let counts = |stored_edges| {

@@ -26,7 +26,12 @@ public final class EditModel extends SavedHandle implements Serializable {
         /** The model of Parma's {@code BackoffConditionalEditModel}. */
         BACKOFF,
         /** That class's baseline. It starts almost always editing, and its smoothing is fixed at 1e10. */
-        BASELINE
+        BASELINE,
+        /**
+         * Edits depend on the last action, the neighbouring input symbols and the last symbols written. It fits its own
+         * smoothing, and tells the null input from an empty one. Its {@link EditParameters} are averages over contexts.
+         */
+        CONTEXT
     }
 
     EditModel(long address) {

@@ -43,4 +43,9 @@ public final class EditModelInfo {
     public boolean foldsCase() {
         return values[6] != 0;
     }
+
+    /** Whether it is a context model. */
+    public boolean usesContext() {
+        return values[7] != 0;
+    }
 }

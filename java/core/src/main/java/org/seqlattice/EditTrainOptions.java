@@ -43,7 +43,10 @@ public final class EditTrainOptions {
 
         private Builder() {}
 
-        /** Stop when a step improves the training log-likelihood by less than this share of it; 0 never does. */
+        /**
+         * Stop when a step improves the training log-likelihood by less than this share of it; 0 never does. A context
+         * model uses 50 times the share.
+         */
         public Builder tolerance(double tolerance) {
             this.tolerance = tolerance;
             return this;
