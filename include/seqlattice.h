@@ -284,7 +284,7 @@ typedef struct crf_train_options {
     double variance;
     // Takes this times each parameter's magnitude off the objective, which makes many of them exactly 0. Default 0.
     double l1;
-    // How much the entropy of the unlabelled data counts, from 0. Default 0.01.
+    // How much the entropy of the unlabelled data counts, from 0. Default 0.001.
     double entropy_weight;
     // A phase has converged when three steps in a row each gain less than this share of the objective. From 0 to 1.
     // Default 1e-5.
@@ -392,7 +392,8 @@ typedef struct edit_model_options {
     uint8_t normalize;
     // For text: if not 0, apply full Unicode case folding. Default 0.
     uint8_t fold_case;
-    // How many observations each backoff distribution is worth, from 1e-30 to 1e30. Default 3.
+    // How many observations each backoff distribution is worth, from 1e-30 to 1e30. A context model fits its own, and
+    // uses this only for the averages that it lists. Default 3.
     double smoothing;
     // For text: characters that the alphabet starts with, as NUL-terminated UTF-8. Default NULL, for none.
     const char *characters;
@@ -414,6 +415,8 @@ typedef struct edit_model_info {
     uint8_t normalize;
     // 1 if text is case-folded.
     uint8_t fold_case;
+    // 1 for a context model.
+    uint8_t uses_context;
     // The smoothing strength.
     double smoothing;
 } edit_model_info;
@@ -423,7 +426,7 @@ typedef struct edit_train_options {
     // The size of this struct.
     size_t size;
     // Stop when a step improves the training log-likelihood by less than this share of it. From 0, which never
-    // stops for that, to 1. Default 1e-4.
+    // stops for that, to 1. A context model uses 50 times the share. Default 1e-4.
     double tolerance;
     // The most EM steps, at least 1. Default 50.
     uint32_t max_iterations;
@@ -564,6 +567,11 @@ typedef struct entropy_results {
 // how often to edit but next to nothing about particular symbols.
 #define EDIT_MODEL_BASELINE 1
 
+// Edits depend on the last action, the neighbouring input symbols and the last symbols written. It makes far fewer
+// errors where spelling follows rules, at a few times the cost. It fits its own smoothing, and tells the null input
+// from an empty one. The calls that list edits give its averages over contexts.
+#define EDIT_MODEL_CONTEXT 2
+
 // The objective improved by less than the tolerance.
 #define SEQLATTICE_STOP_CONVERGED 0
 
@@ -660,8 +668,8 @@ seqlattice_status crf_model_new(const struct crf_structure *structure,
 
 // Makes a copy that is trained apart from then on. It costs almost nothing. Free it with `crf_model_free`.
 seqlattice_status crf_model_copy(const struct crf_model *model,
-                                  struct crf_model **copy,
-                                  struct seqlattice_error **error);
+                                 struct crf_model **copy,
+                                 struct seqlattice_error **error);
 
 // Frees a model. Its corpora stay valid.
 void crf_model_free(struct crf_model *model);

@@ -1,5 +1,7 @@
 //! Whichever large allocation fails, the call returns `OutOfMemory` and the process lives.
 
+// That feature has a global allocator of its own.
+#![cfg(not(feature = "jni"))]
 #![allow(unsafe_code)]
 
 mod common;
@@ -93,6 +95,21 @@ fn the_edit_model_survives() {
 
     let index = starved(|_| EditIndex::new(&model, words, None));
     starved(|run| index.search(words[0], &SearchOptions { limit: usize::MAX, ..Default::default() }, run));
+    starved(|run| index.search(&long[..900], &Default::default(), run));
+}
+
+#[test]
+fn the_context_model_survives() {
+    let model = EditModel::new(&EditModelOptions { kind: EditModelKind::Context, ..Default::default() }).unwrap();
+    let (words, long) = (words(10_000, 2, 30), words(1, 5000, 30).remove(0));
+    let (words, long) = (&borrowed(&words)[..], long.as_str());
+    let corpus = EditCorpus::new(&model, &words[1..1000], &words[..999], None).unwrap();
+    model.em_step(&corpus, &mut run()).unwrap();
+    starved(|run| model.em_step(&corpus, run));
+    let bytes = starved(|_| model.to_bytes());
+    starved(|_| EditModel::from_bytes(&bytes));
+    starved(|_| model.log_prob(long, &long[..90]));
+    let index = starved(|_| EditIndex::new(&model, words, None));
     starved(|run| index.search(&long[..900], &Default::default(), run));
 }
 

@@ -24,7 +24,8 @@ fn load(bytes: &[u8]) {
     if let Some(counts) = accepted(EditCounts::from_bytes(bytes)) {
         accepted(EditCounts::merge(&[&counts, &counts]));
         let backoff = &include_bytes!("../../tests/fixtures/backoff-model.seqlattice")[..];
-        for model in [backoff].map(|bytes| EditModel::from_bytes(bytes).unwrap()) {
+        let context = &include_bytes!("../../tests/fixtures/context-model.seqlattice")[..];
+        for model in [backoff, context].map(|bytes| EditModel::from_bytes(bytes).unwrap()) {
             accepted(model.apply_counts(&counts)).inspect(|()| use_edit_model(&model));
         }
     }

@@ -81,7 +81,8 @@ Export any_call(const char *name, seqlattice_status (*from_bytes)(const void *, 
         auto *bytes = arguments.get<const seqlattice_bytes *>();
         size_t length = arguments.rarely() ? SIZE_MAX : seqlattice_bytes_length(bytes) >> arguments.rarely();
         T **made = arguments.get<T **>();
-        return checked(arguments, [&](auto error) { return from_bytes(seqlattice_bytes_data(bytes), length, made, error); });
+        return checked(arguments,
+                       [&](auto error) { return from_bytes(seqlattice_bytes_data(bytes), length, made, error); });
     };
     return {name, call, true};
 }
@@ -105,7 +106,7 @@ std::vector<Export> exports = {
 #include "../fixtures/exports.inc"
 };
 
-}  // namespace
+} // namespace
 
 extern "C" void make_any_calls(const uint8_t *bytes, size_t length) {
     for (Arguments arguments(bytes, length); !arguments.exhausted();) {
