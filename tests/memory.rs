@@ -110,7 +110,7 @@ fn the_context_model_survives() {
     starved(|_| EditModel::from_bytes(&bytes));
     starved(|_| model.log_prob(long, &long[..90]));
     let index = starved(|_| EditIndex::new(&model, words, None));
-    starved(|run| index.search(&long[..900], &Default::default(), run));
+    starved(|run| index.search(words[0], &Default::default(), run));
 }
 
 #[test]

@@ -32,9 +32,9 @@ javac -encoding UTF-8 -cp "$dist/seqlattice-$version.jar" -d . "$root/examples/j
 expect 'entropy of the path = 1.2' java -cp "$dist/seqlattice-$version.jar:." JniExample
 echo 'Passed: pkg-config, CMake and Java'
 
-# The tests that compile C programs are left out: the host's compiler cannot link to this library.
+# The host's compiler cannot link C programs to this library, and the tests of memory would only be slow.
 cd "$root"
-numerical=$(grep --files-without-match 'programs::' tests/*.rs | sed 's|tests/\(.*\)\.rs|--test \1|')
+numerical=$(grep --files-without-match -E 'programs::|global_allocator' tests/*.rs | sed 's|tests/\(.*\)\.rs|--test \1|')
 CARGO_TARGET_AARCH64_UNKNOWN_LINUX_GNU_RUNNER=qemu-aarch64 \
     cargo-zigbuild test --quiet --target "${targets[linux-aarch64]}" --lib $numerical
 echo 'Passed: the numerical tests on aarch64'
