@@ -37,7 +37,7 @@ impl Viterbi {
         memory::grow(&mut self.back_arcs, (positions - 1).saturating_mul(states), 0)?;
         memory::reset(&mut self.states, positions, 0)?;
         memory::reset(&mut self.arcs, positions - 1, 0)?;
-        let score = vectorized!(level, simd => self.forward(simd, source, pulse))?;
+        let score = vectorized!(level.narrow(), simd => self.forward(simd, source, pulse))?;
 
         let mut state = self.best.iter().position(|&relative| relative == 0.0).unwrap_or(0);
         for position in (1..positions).rev() {

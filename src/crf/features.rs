@@ -50,7 +50,7 @@ impl<'a> Instance<'a> {
         columns.fit(if layout.links.is_some() { tokens * layout.columns } else { 0 })?;
         let (base_row, sums) =
             if layout.links.is_some() { (None, &mut **columns) } else { (Some(base), &mut **scores) };
-        vectorized!(self.level, simd => self.sum_features(simd, window, base_row, sums));
+        vectorized!(self.level.narrow(), simd => self.sum_features(simd, window, base_row, sums));
         if let Some(links) = &layout.links {
             for (row, columns) in scores.chunks_exact_mut(layout.slots()).zip(columns.chunks_exact(layout.columns)) {
                 row.copy_from_slice(base);
@@ -95,7 +95,7 @@ impl<'a> Instance<'a> {
             }
         }
         let by_column = if layout.links.is_some() { &**columns } else { slopes };
-        vectorized!(self.level, simd => {
+        vectorized!(self.level.narrow(), simd => {
             if !layout.slots_are_states {
                 for row in slopes.chunks_exact(layout.slots()) {
                     add_scaled(simd, &mut sums.arcs, row, scale);

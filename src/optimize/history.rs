@@ -175,7 +175,7 @@ impl History {
             |(): &mut (), (blocks, (point, gradient)), _| {
                 let mut sums = Products::default();
                 let blocks = blocks.iter_mut().zip(point.chunks(BLOCK)).zip(gradient.chunks(BLOCK));
-                vectorized!(level, simd => for ((block, point), gradient) in blocks {
+                vectorized!(level.narrow(), simd => for ((block, point), gradient) in blocks {
                     block.accept((pair, unit), point, gradient);
                     for index in order.iter().flat_map(|&pair| [pair, PAIRS + pair]) {
                         let row = &block.remembered[index];
@@ -241,7 +241,7 @@ impl History {
             work,
             |(): &mut (), (blocks, trial), _| {
                 let mut slope = 0.0;
-                vectorized!(level, simd => for (block, trial) in blocks.iter_mut().zip(trial.chunks_mut(BLOCK)) {
+                vectorized!(level.narrow(), simd => for (block, trial) in blocks.iter_mut().zip(trial.chunks_mut(BLOCK)) {
                     let Block { point, ascent, direction, remembered, l1, .. } = block;
                     direction.iter_mut().zip(&*ascent).for_each(|(sum, ascent)| *sum = of[ASCENT] * ascent);
                     for &[(change, first), (fall, second)] in terms.as_chunks().0 {

@@ -98,7 +98,7 @@ impl Sieve {
             return Ok(0);
         }
         memory::reset(&mut scratch.bounds, count + TOGETHER, 0.0)?;
-        vectorized!(ranking.level, simd => {
+        vectorized!(ranking.level.narrow(), simd => {
             scratch.ceiling.prepare(simd, arcs, &self.rows, query)?;
             match scratch.ceiling.width {
                 1 => self.bound_all::<_, 1>(simd, scratch, pulse),

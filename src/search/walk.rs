@@ -46,7 +46,7 @@ impl<P: Precision> Walk<P> {
     /// if even the best bound is too near the end of this precision's range.
     pub fn rank(&mut self, trie: &Trie, ranking: &mut Ranking, pulse: &mut Pulse) -> Result<bool> {
         let (model, query, alphabet) = (ranking.model, ranking.query, trie.alphabet.symbols());
-        vectorized!(ranking.level, _simd => self.bounds.prepare(model, query, alphabet, trie.longest()))?;
+        vectorized!(ranking.level.narrow(), _simd => self.bounds.prepare(model, query, alphabet, trie.longest()))?;
         self.levels.resize_with(self.levels.len().max(trie.longest() + 2), Level::default);
         self.start(&trie.roots)?;
         self.order.clear();
@@ -142,7 +142,7 @@ impl<P: Precision> Walk<P> {
             let [parents, children] = self.levels.get_disjoint_mut([deepest, depth]).expect("there is a spare level");
             count = parents.list_children(children, trie, enough)?;
             children.make_room(count, width)?;
-            vectorized!(ranking.level, simd => match width {
+            vectorized!(ranking.level.narrow(), simd => match width {
                 1 => children.read_symbols(count, parents, self.bounds.stepper::<_, 1>(simd)),
                 2 => children.read_symbols(count, parents, self.bounds.stepper::<_, 2>(simd)),
                 _ => children.read_symbols(count, parents, self.bounds.stepper::<_, 0>(simd)),

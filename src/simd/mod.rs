@@ -49,6 +49,16 @@ impl Default for SimdLevel {
 }
 
 impl SimdLevel {
+    /// Runs AVX-512 as AVX2, which spares a copy of a kernel that has 256-bit vectors or mostly waits for memory.
+    #[inline(always)]
+    pub(crate) fn narrow(self) -> Self {
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        if let Some(token) = self.0.as_avx2() {
+            return Self(Level::Avx2(token));
+        }
+        self
+    }
+
     /// Every level that this processor can run, so that tests can cover them all.
     pub fn available() -> Vec<Self> {
         let best = Level::new();

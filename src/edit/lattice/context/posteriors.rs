@@ -46,7 +46,7 @@ impl Posteriors {
         events: &mut Events,
         pulse: &mut Pulse,
     ) -> Result<Stored> {
-        vectorized!(level, simd => self.run::<_, WIDE>(simd, sweep, job, events, pulse))
+        vectorized!(level.narrow(), simd => self.run::<_, WIDE>(simd, sweep, job, events, pulse))
     }
 
     #[inline(always)]

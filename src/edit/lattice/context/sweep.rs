@@ -160,7 +160,7 @@ impl Sweep {
         line: &mut Line,
         pulse: &mut Pulse,
     ) -> Result<Stored> {
-        vectorized!(level, simd => {
+        vectorized!(level.narrow(), simd => {
             self.start(arcs, pairs, line)?;
             for i in 0..row_count(pairs) {
                 self.advance::<_, WIDE>(simd, (arcs, pairs), i, line, &mut []);
