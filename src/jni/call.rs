@@ -38,22 +38,15 @@ impl From<jni::errors::Error> for Error {
 /// Runs an entry point's body, and turns its error or panic into an exception.
 #[inline(always)]
 pub(super) fn guard<'local, T: Default>(
-    env: EnvUnowned<'local>,
+    mut env: EnvUnowned<'local>,
     body: impl FnOnce(&mut Env<'local>) -> Result<T>,
 ) -> T {
-    let (mut body, mut result) = (Some(body), T::default());
-    catch(env, &mut |env| body.take().map_or(Ok(()), |body| body(env).map(|value| result = value)));
-    result
-}
-
-/// Not generic, so that the entry points share one copy.
-#[inline(never)]
-fn catch<'local>(mut env: EnvUnowned<'local>, body: &mut dyn FnMut(&mut Env<'local>) -> Result<()>) {
     match env.with_env(body).into_outcome() {
-        Outcome::Ok(()) => {}
+        Outcome::Ok(value) => return value,
         Outcome::Err(error) => throw(env, &error),
         Outcome::Panic(panic) => throw(env, &Error::from_panic(&*panic)),
     }
+    T::default()
 }
 
 /// An exception that is already pending, such as a listener's, is the real cause and stays.
