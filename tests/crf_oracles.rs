@@ -142,6 +142,43 @@ fn the_n_best_are_distinct_and_in_order_of_their_best_paths() {
     }
 }
 
+#[test]
+fn a_huge_score_that_all_paths_share_changes_no_prediction() {
+    for (seed, shape) in (0..).zip([Shape::PerLabel, Shape::PerArc, Shape::Both, Shape::SecondOrder]) {
+        let random = &mut Rng::with_seed(seed);
+        // The labels' sets have every feature, and the arcs' sets a bias alone.
+        let mut structure = CrfStructure { set_features: vec![], ..structure(random, shape, 3, 0.0) };
+        structure.set_sizes.fill(0);
+        structure.set_sizes[..3].fill(DENSE_SET);
+        let (ends, set) = (2 * structure.state_count as usize, 1 + FEATURES as usize);
+        let is_shifted = |index: usize| !(ends..ends + 3 * set).contains(&index) || (index - ends) % set < 2;
+        let model = random_model(random, structure, 3.0);
+        // Shifting these loses no digit. Every token has feature 0, which follows its set's bias.
+        let plain: Vec<f64> = model.parameters().unwrap().iter().map(|w| (w * 256.0).round() / 256.0).collect();
+        let mut sentence = |length| Sentence {
+            tokens: (0..length).map(|_| vec![(0, 1.0), (random.u32(1..FEATURES), 1.0)]).collect(),
+            labels: vec![0; length],
+            weight: 1.0,
+        };
+        let corpora = [1, 4, 300].map(|length| corpus(&model, &[sentence(length)]));
+        for (corpus, shift) in corpora.iter().flat_map(|one| [1e6, -1e6, 1e9, 4e12, -4e12].map(|shift| (one, shift))) {
+            let [expected, found] = [0.0, shift].map(|shift| {
+                let moved = plain.iter().enumerate().map(|(index, w)| if is_shifted(index) { w + shift } else { *w });
+                model.set_parameters(&moved.collect::<Vec<_>>()).unwrap();
+                let mut numbers = vec![0.0; 3 * corpus.token_count()];
+                let outputs = CrfOutputs { marginals: Some(&mut numbers), ..Default::default() };
+                model.predict(corpus, outputs, &mut run()).unwrap();
+                let best = model.n_best(corpus, 0, 5, &mut run()).unwrap();
+                numbers.extend(best.iter().map(|result| result.log_prob));
+                let labels: Vec<_> = best.into_iter().map(|result| result.labels).collect();
+                (model.tag(corpus, &mut run()).unwrap(), labels, numbers)
+            });
+            assert_eq!((&found.0, &found.1), (&expected.0, &expected.1), "{shape:?} by {shift}");
+            assert_all_close(&found.2, &expected.2, 1e-10);
+        }
+    }
+}
+
 /// Compares the slope along a random direction with central differences.
 fn check_slope(random: &mut Rng, model: &CrfModel, objective: &CrfObjective) {
     let (parameters, step) = (model.parameters().unwrap(), 1e-5);

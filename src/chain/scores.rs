@@ -58,11 +58,16 @@ pub(super) fn common_offset(scores: &[f64], largest: f64) -> f64 {
     if largest > HARMLESS_SCORE { least().max(0.0) } else { largest.max(f64::MIN) }
 }
 
+pub(crate) fn offset_of(scores: &[f64]) -> f64 {
+    common_offset(scores, scores.iter().copied().fold(f64::NEG_INFINITY, f64::max))
+}
+
 /// The same distribution as a checked source, with each position's common offset taken off.
 pub(super) struct Centred<'a>(pub &'a dyn ScoreSource);
 
-fn centre(scores: &mut [f64]) {
-    let offset = common_offset(scores, scores.iter().copied().fold(f64::NEG_INFINITY, f64::max));
+/// Takes the common offset off a position's scores.
+pub(crate) fn centre(scores: &mut [f64]) {
+    let offset = offset_of(scores);
     scores.iter_mut().for_each(|score| *score -= offset);
 }
 

@@ -109,7 +109,7 @@ impl Instance<'_> {
         let Some(total) = free.forward(level, &all, false, pulse)? else { return Ok(None) };
 
         let tail = arcs.iter().zip(scores[head * slots..].chunks_exact(slots));
-        let mut gold: f64 = tail.map(|(&arc, row)| weights.arc_score(layout, row, arc as usize)).sum();
+        let mut gold: f64 = tail.map(|(&arc, row)| weights.arc_score(layout, row, arc as usize, 0.0)).sum();
         let ends = arcs.first().zip(arcs.last());
         let ends = ends.map(|(&first, &last)| {
             (layout.arcs[first as usize].source as usize, layout.arcs[last as usize].target as usize)

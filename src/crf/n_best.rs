@@ -7,6 +7,7 @@
 use super::features::Instance;
 use super::stream::Stream;
 use super::workspace::Workspace;
+use crate::chain::scores::ScoreSource;
 use crate::error::{Result, require};
 use crate::memory::{self, row, row_mut};
 use crate::parallel::Pulse;
@@ -38,20 +39,23 @@ type Frontier = Vec<(u32, f64)>;
 impl Instance<'_> {
     pub fn n_best(&self, workspace: &mut Workspace, count: usize, pulse: &mut Pulse) -> Result<Vec<Labelling>> {
         require!((1..=MAX_N_BEST).contains(&count), "count is {count}; it must be from 1 to {MAX_N_BEST}");
-        let Self { layout, weights, .. } = *self;
+        let layout = self.layout;
         let (states, length, arcs) = (layout.grid.states, self.length(), &layout.structure.arcs);
-        let stream = Stream::new(*self, &mut workspace.scores, &mut workspace.columns)?;
+        let stream = Stream::centred(*self, &mut workspace.scores, &mut workspace.columns)?;
         let log_z = workspace.sweeper.run(self.level, &stream, None, pulse)?.log_z;
 
-        let (initial, last) = weights.ends(layout);
+        let (mut initial, mut last) = (memory::filled(states, 0.0)?, memory::filled(states, 0.0)?);
+        stream.state_scores(0, &mut initial)?;
+        if length > 0 {
+            stream.state_scores(length, &mut last)?;
+        }
         let mut completions = memory::zeros(length + 1, states)?;
-        row_mut(&mut completions, length).copy_from_slice(&last[..states]);
+        row_mut(&mut completions, length).copy_from_slice(&last);
         for token in (0..length).rev() {
             row_mut(&mut completions, token).fill(f64::NEG_INFINITY);
             stream.with_row(token, |scores| {
                 for (index, arc) in arcs.iter().enumerate() {
-                    let score =
-                        weights.arc_score(layout, scores, index) + completions[[token + 1, arc.target as usize]];
+                    let score = stream.arc_score(scores, index) + completions[[token + 1, arc.target as usize]];
                     let best = &mut completions[[token, arc.source as usize]];
                     *best = best.max(score);
                 }
@@ -113,7 +117,7 @@ impl Instance<'_> {
         only: Option<u32>,
         moves: &mut Vec<(u32, u32, f64)>,
     ) -> Result<()> {
-        let Self { layout, weights, .. } = *self;
+        let layout = self.layout;
         moves.clear();
         memory::reserve(moves, layout.arcs.len())?;
         stream.with_row(token, |scores| {
@@ -121,7 +125,7 @@ impl Instance<'_> {
                 for index in layout.leaving(state).iter().map(|&arc| arc as usize) {
                     let arc = layout.structure.arcs[index];
                     if only.is_none_or(|label| label == arc.label) {
-                        moves.push((arc.label, arc.target, before + weights.arc_score(layout, scores, index)));
+                        moves.push((arc.label, arc.target, before + stream.arc_score(scores, index)));
                     }
                 }
             }

@@ -148,7 +148,7 @@ impl Instance<'_> {
             }
         }
         if let Some(labels) = writer.outputs.labels.as_mut().filter(|_| !decoded) {
-            viterbi.run(level, &Stream::new(*self, scores, columns)?, pulse)?;
+            viterbi.run(level, &Stream::centred(*self, scores, columns)?, pulse)?;
             labels
                 .iter_mut()
                 .zip(&viterbi.arcs)
@@ -156,7 +156,7 @@ impl Instance<'_> {
         }
         if totals.is_none() && (by_token || entropy) {
             let sink = by_token.then_some(&mut *writer as &mut dyn Sink);
-            totals = Some(sweeper.run(level, &Stream::new(*self, scores, columns)?, sink, pulse)?);
+            totals = Some(sweeper.run(level, &Stream::centred(*self, scores, columns)?, sink, pulse)?);
         }
         if let Some((entropies, totals)) = writer.outputs.sequence_entropies.as_mut().zip(totals) {
             entropies[0] = totals.entropy;

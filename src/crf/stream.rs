@@ -5,7 +5,7 @@ use std::cell::RefCell;
 use super::corpus::UNKNOWN_LABEL;
 use super::features::Instance;
 use super::weights::Sums;
-use crate::chain::scores::ScoreSource;
+use crate::chain::scores::{ScoreSource, centre, offset_of};
 use crate::chain::sweep::{Local, Sink};
 use crate::chain::{EndScores, Topology};
 use crate::error::Result;
@@ -31,13 +31,25 @@ pub(super) struct Stream<'a> {
     instance: Instance<'a>,
     /// Whether only the paths that agree with the labels count.
     pub labelled: bool,
+    /// What a centred stream takes off each arc's bias.
+    bias_offset: Option<f64>,
     window: RefCell<Window<'a>>,
 }
 
 impl<'a> Stream<'a> {
     pub fn new(instance: Instance<'a>, scores: &'a mut Table, columns: &'a mut Table) -> Result<Self> {
         instance.score(0, scores, columns)?;
-        Ok(Self { instance, labelled: false, window: RefCell::new(Window { number: 0, scores, columns }) })
+        let window = RefCell::new(Window { number: 0, scores, columns });
+        Ok(Self { instance, labelled: false, bias_offset: None, window })
+    }
+
+    /// The same distribution without what all paths share, which would round their differences away if it were huge.
+    /// Biases and rows are centred apart, before they meet.
+    pub fn centred(instance: Instance<'a>, scores: &'a mut Table, columns: &'a mut Table) -> Result<Self> {
+        let mut stream = Self::new(instance, scores, columns)?;
+        stream.bias_offset = Some(offset_of(&instance.weights.transitions.scores));
+        stream.window.get_mut().scores.chunks_exact_mut(instance.layout.slots()).for_each(centre);
+        Ok(stream)
     }
 
     /// Lends a token's row of scores.
@@ -48,8 +60,17 @@ impl<'a> Stream<'a> {
             self.instance
                 .score(window.number, window.scores, window.columns)
                 .expect("no window is larger than the first");
+            if self.bias_offset.is_some() {
+                window.scores.chunks_exact_mut(layout.slots()).for_each(centre);
+            }
         }
         read(&window.scores[token % layout.window() * layout.slots()..][..layout.slots()])
+    }
+
+    /// An arc's whole score, given a token's row.
+    #[inline]
+    pub fn arc_score(&self, row: &[f64], arc: usize) -> f64 {
+        self.instance.weights.arc_score(self.instance.layout, row, arc, self.bias_offset.unwrap_or(0.0))
     }
 }
 
@@ -66,16 +87,19 @@ impl ScoreSource for Stream<'_> {
         let (initial, last) = self.instance.weights.ends(self.instance.layout);
         scores.fill(0.0);
         EndScores { initial: Some(initial), last: Some(last) }.add(position, self.positions(), scores);
+        if self.bias_offset.is_some() {
+            centre(scores);
+        }
         Ok(())
     }
 
     fn arc_scores(&self, position: usize, scores: &mut [f64]) {
-        let Instance { layout, weights, .. } = self.instance;
+        let layout = self.instance.layout;
         let label = if self.labelled { self.instance.labels()[position] } else { UNKNOWN_LABEL };
         self.with_row(position, |row| {
             for (index, (score, arc)) in scores.iter_mut().zip(&layout.structure.arcs).enumerate() {
                 let allowed = label == UNKNOWN_LABEL || label == arc.label;
-                *score = if allowed { weights.arc_score(layout, row, index) } else { f64::NEG_INFINITY };
+                *score = if allowed { self.arc_score(row, index) } else { f64::NEG_INFINITY };
             }
         });
     }

@@ -57,11 +57,11 @@ impl Weights {
         self.packed[layout.ends_at..layout.biases_at].split_at(layout.grid.width)
     }
 
-    /// An arc's whole score, given a token's row.
+    /// An arc's whole score, given a token's row. A bias that is not in the row first loses `offset`.
     #[inline]
-    pub fn arc_score(&self, layout: &Layout, row: &[f64], arc: usize) -> f64 {
-        let bias = if layout.slots_are_states { self.transitions.scores[layout.grid.lanes[arc] as usize] } else { 0.0 };
-        bias + row[layout.arc_slots[arc] as usize]
+    pub fn arc_score(&self, layout: &Layout, row: &[f64], arc: usize, offset: f64) -> f64 {
+        let bias = || self.transitions.scores[layout.grid.lanes[arc] as usize] - offset;
+        row[layout.arc_slots[arc] as usize] + if layout.slots_are_states { bias() } else { 0.0 }
     }
 
     /// The chain that has these rows of scores.
