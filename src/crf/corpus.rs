@@ -210,9 +210,9 @@ impl CrfCorpus {
         Ok(self.sequences[sequence].tokens.len())
     }
 
-    /// Whether any label would count.
-    pub(super) fn has_labels(&self) -> bool {
-        self.sequences.iter().any(|sequence| sequence.labelled > 0 && sequence.weight > 0.0)
+    /// How many sequences have a label that counts.
+    pub(crate) fn labelled_count(&self) -> usize {
+        self.sequences.iter().filter(|sequence| sequence.labelled > 0 && sequence.weight > 0.0).count()
     }
 
     pub(super) fn check_suits(&self, layout: &Layout, name: &str) -> Result<()> {

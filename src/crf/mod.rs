@@ -16,7 +16,7 @@ mod predict;
 mod prior;
 mod stream;
 mod structure;
-mod train;
+pub(crate) mod train;
 mod weights;
 mod workspace;
 

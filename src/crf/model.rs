@@ -13,7 +13,7 @@ use super::names::Names;
 use super::objective::{CrfObjective, CrfValue};
 use super::predict::{CrfOutputs, predict};
 use super::structure::CrfStructure;
-use super::train::{CrfTrainOptions, CrfTrainReport, Training};
+use super::train::{CrfTrainOptions, CrfTrainReport, Data, Training};
 use super::weights::Weights;
 use crate::error::{Result, require};
 use crate::memory;
@@ -179,11 +179,18 @@ impl CrfModel {
         options: &CrfTrainOptions,
         execution: &mut Execution,
     ) -> Result<CrfTrainReport> {
+        self.train_on(Data::Corpora { labelled, unlabelled, dev }, options, execution)
+    }
+
+    pub(crate) fn train_on(
+        &self,
+        data: Data,
+        options: &CrfTrainOptions,
+        execution: &mut Execution,
+    ) -> Result<CrfTrainReport> {
         self.update(execution, |current, execution| {
-            let training =
-                Training { layout: &self.layout, frozen: &current.frozen, labelled, unlabelled, dev, options };
             let mut parameters = memory::copied(&current.parameters)?;
-            let report = training.run(&mut parameters, execution)?;
+            let report = Training::run(((&self.layout, &current.frozen), data, options), &mut parameters, execution)?;
             Ok(((report.kept_iteration > 0).then_some(parameters), report))
         })
     }

@@ -2,7 +2,7 @@
 
 use super::corpus::CrfCorpus;
 use super::layout::Layout;
-use super::objective::CrfObjective;
+use super::objective::{CrfObjective, CrfValue};
 use super::prior::Prior;
 use crate::error::{Error, Result, require};
 use crate::memory;
@@ -60,32 +60,109 @@ pub struct CrfTrainReport {
     pub skipped: usize,
 }
 
+/// A model's layout, and a flag for each weight set that is frozen.
+type Model<'a> = (&'a Layout, &'a [bool]);
+
+/// One pass over data.
+#[derive(Clone, Copy)]
+pub(crate) enum Pass {
+    /// The labelled data's log-likelihood, less this times the entropy of the unlabelled data, which 0 leaves unread.
+    Training { entropy_weight: f64 },
+    /// The dev data's log-likelihood.
+    Dev,
+}
+
+/// Sequences that are not in this process.
+pub(crate) trait ExternalData {
+    /// Also returns how many sequences have a label and a weight. Overwrites the gradient, if there is one.
+    fn evaluate(&self, pass: Pass, parameters: &[f64], gradient: Option<&mut [f64]>) -> Result<(CrfValue, usize)>;
+}
+
+/// What training reads.
+#[derive(Clone, Copy)]
+pub(crate) enum Data<'a> {
+    Corpora {
+        labelled: &'a CrfCorpus,
+        unlabelled: Option<&'a CrfCorpus>,
+        dev: Option<&'a CrfCorpus>,
+    },
+    #[cfg_attr(not(feature = "jni"), allow(dead_code))]
+    External {
+        source: &'a dyn ExternalData,
+        has_unlabelled: bool,
+        has_dev: bool,
+    },
+}
+
+impl Data<'_> {
+    /// Says whether there is unlabelled data, and whether there is dev data.
+    fn check(self, layout: &Layout, entropy_weight: f64, prior: Prior) -> Result<(bool, bool)> {
+        let rest = CrfObjective { entropy_weight, prior, ..CrfObjective::default() };
+        match self {
+            Self::Corpora { labelled, unlabelled, dev } => {
+                CrfObjective { labelled: Some(labelled), unlabelled, ..rest }.check(layout)?;
+                dev.map_or(Ok(()), |dev| dev.check_labelled(layout, "dev"))?;
+                Ok((unlabelled.is_some_and(|corpus| corpus.token_count() > 0), dev.is_some()))
+            }
+            Self::External { has_unlabelled, has_dev, .. } => rest.check(layout).map(|()| (has_unlabelled, has_dev)),
+        }
+    }
+
+    /// Adds the prior to a pass. Also returns how many sequences have a label and a weight.
+    fn evaluate(
+        self,
+        (model, pass, prior): (Model, Pass, Prior),
+        parameters: &[f64],
+        mut gradient: Option<&mut [f64]>,
+        execution: &mut Execution,
+    ) -> Result<(CrfValue, usize)> {
+        let mut objective = CrfObjective { prior, ..CrfObjective::default() };
+        match (self, pass) {
+            (Self::Corpora { labelled, unlabelled, .. }, Pass::Training { entropy_weight }) => {
+                let unlabelled = unlabelled.filter(|_| entropy_weight > 0.0);
+                objective = CrfObjective { labelled: Some(labelled), unlabelled, entropy_weight, prior };
+            }
+            (Self::Corpora { dev, .. }, Pass::Dev) => objective.labelled = dev,
+            (Self::External { source, .. }, _) => {
+                let (mut found, usable) = source.evaluate(pass, parameters, gradient.as_deref_mut())?;
+                if let Some(gradient) = gradient {
+                    let mut slopes = memory::filled(gradient.len(), 0.0)?;
+                    found.value += objective.evaluate(model, parameters, Some(&mut slopes), execution)?.value;
+                    gradient.iter_mut().zip(slopes).for_each(|(sum, slope)| *sum += slope);
+                }
+                return Ok((found, usable));
+            }
+        }
+        let usable = objective.labelled.map_or(0, CrfCorpus::labelled_count);
+        Ok((objective.evaluate(model, parameters, gradient, execution)?, usable))
+    }
+}
+
 pub(super) struct Training<'a> {
-    pub layout: &'a Layout,
-    pub frozen: &'a [bool],
-    pub labelled: &'a CrfCorpus,
-    pub unlabelled: Option<&'a CrfCorpus>,
-    pub dev: Option<&'a CrfCorpus>,
-    pub options: &'a CrfTrainOptions,
+    model: Model<'a>,
+    data: Data<'a>,
+    options: &'a CrfTrainOptions,
+    prior: Prior,
+    has_dev: bool,
 }
 
 impl Training<'_> {
     /// Moves `kept` from the start to the parameters to keep.
-    pub fn run(mut self, kept: &mut [f64], execution: &mut Execution) -> Result<CrfTrainReport> {
-        let CrfTrainOptions { variance, entropy_weight, max_iterations, patience, supervised_first, .. } =
-            *self.options;
+    pub fn run(
+        (model, data, options): (Model, Data, &CrfTrainOptions),
+        kept: &mut [f64],
+        execution: &mut Execution,
+    ) -> Result<CrfTrainReport> {
+        let CrfTrainOptions { variance, entropy_weight, max_iterations, patience, supervised_first, .. } = *options;
         require!(max_iterations > 0, "max_iterations is 0; it must be at least 1");
         require!(patience > 0, "patience is 0; it must be at least 1");
         require!(entropy_weight >= 0.0, "entropy_weight is {entropy_weight:?}; it must be at least 0");
-        let (labelled, prior) = (Some(self.labelled), Prior::Gaussian { variance });
-        let whole = CrfObjective { labelled, unlabelled: self.unlabelled, entropy_weight, prior };
-        whole.check(self.layout)?;
-        self.dev.map_or(Ok(()), |dev| dev.check_labelled(self.layout, "dev"))?;
-        // Dev data without a label would score every model alike, and so keep the first.
-        self.dev = self.dev.filter(|dev| dev.has_labels());
+        let prior = Prior::Gaussian { variance };
+        let (has_unlabelled, has_dev) = data.check(model.0, entropy_weight, prior)?;
+        let mut training = Training { model, data, options, prior, has_dev };
 
-        let semi_supervised = entropy_weight > 0.0 && self.unlabelled.is_some_and(|corpus| corpus.token_count() > 0);
-        let supervised = (supervised_first || !semi_supervised).then_some(CrfObjective { unlabelled: None, ..whole });
+        let semi_supervised = entropy_weight > 0.0 && has_unlabelled;
+        let supervised = (supervised_first || !semi_supervised).then_some(0.0);
         let mut report = CrfTrainReport {
             stop_reason: StopReason::NoData,
             iterations: 0,
@@ -94,8 +171,8 @@ impl Training<'_> {
             dev_log_likelihood: None,
             skipped: 0,
         };
-        for objective in supervised.into_iter().chain(semi_supervised.then_some(whole)) {
-            report.stop_reason = self.run_phase(&objective, kept, &mut report, execution)?;
+        for entropy_weight in supervised.into_iter().chain(semi_supervised.then_some(entropy_weight)) {
+            report.stop_reason = training.run_phase(Pass::Training { entropy_weight }, kept, &mut report, execution)?;
             if matches!(report.stop_reason, StopReason::Cancelled | StopReason::NoData) {
                 break;
             }
@@ -104,20 +181,21 @@ impl Training<'_> {
     }
 
     fn run_phase(
-        &self,
-        objective: &CrfObjective,
+        &mut self,
+        objective: Pass,
         kept: &mut [f64],
         report: &mut CrfTrainReport,
         execution: &mut Execution,
     ) -> Result<StopReason> {
         let mut fixed = memory::filled(kept.len(), false)?;
-        self.layout.structure.parameters_of_sets().zip(self.frozen).for_each(|(set, &frozen)| fixed[set].fill(frozen));
+        let (layout, frozen) = self.model;
+        layout.structure.parameters_of_sets().zip(frozen).for_each(|(set, &frozen)| fixed[set].fill(frozen));
         let mut optimizer = Lbfgs::new(kept, self.options.l1, |index| fixed[index], self.options.tolerance)?;
         let reason = match self.climb(&mut optimizer, objective, kept, report, execution) {
             Err(Error::Cancelled) => StopReason::Cancelled,
             outcome => outcome?,
         };
-        if let Some(value) = optimizer.value().filter(|_| self.dev.is_none()) {
+        if let Some(value) = optimizer.value().filter(|_| !self.has_dev) {
             optimizer.current(kept);
             (report.kept_iteration, report.objective) = (report.iterations, value);
         }
@@ -125,23 +203,22 @@ impl Training<'_> {
     }
 
     fn climb(
-        &self,
+        &mut self,
         optimizer: &mut Lbfgs,
-        objective: &CrfObjective,
+        objective: Pass,
         kept: &mut [f64],
         report: &mut CrfTrainReport,
         execution: &mut Execution,
     ) -> Result<StopReason> {
-        let (model, first) = ((self.layout, self.frozen), report.iterations);
-        let usable =
-            self.labelled.sequences.iter().filter(|sequence| sequence.labelled > 0 && sequence.weight > 0.0).count();
+        let (model, data, first) = (self.model, self.data, report.iterations);
         // Between evaluations, the gradient's buffer holds the point that the dev data scores.
         let mut buffer = memory::filled(kept.len(), 0.0)?;
         loop {
             let (threads, simd, iteration) = (execution.threads, execution.simd, report.iterations);
             let mut relay = |progress: &Progress| execution.report(&Progress { iteration, ..*progress });
             let pass = &mut Execution { threads, simd, observer: Some(&mut relay) };
-            let evaluated = objective.evaluate(model, optimizer.trial(), Some(&mut buffer), pass)?;
+            let (evaluated, usable) =
+                data.evaluate((model, objective, self.prior), optimizer.trial(), Some(&mut buffer), pass)?;
             report.skipped = evaluated.skipped;
             if evaluated.skipped == usable {
                 return Ok(StopReason::NoData);
@@ -150,15 +227,14 @@ impl Training<'_> {
             let outcome = optimizer.advance(evaluated.value, &buffer, pass)?;
             let (stepped, value) = (matches!(outcome, Outcome::Stepped | Outcome::Converged), optimizer.value());
             let (iteration, mut dev_log_likelihood) = (iteration + u32::from(stepped), None);
-            if self.dev.is_some() && (stepped || starting) {
+            if self.has_dev && (stepped || starting) {
                 optimizer.current(&mut buffer);
-                let dev = CrfObjective { labelled: self.dev, ..CrfObjective::default() };
-                let scored = dev.evaluate(model, &buffer, None, pass).map_err(|error| error.within("dev"))?;
-                require!(
-                    scored.skipped == 0 || scored.value != 0.0,
-                    "dev: no sequence has labels that the model can give"
-                );
-                dev_log_likelihood = Some(scored.value);
+                let scored = data.evaluate((model, Pass::Dev, Prior::Flat), &buffer, None, pass);
+                let (scored, usable) = scored.map_err(|error| error.within("dev"))?;
+                // Dev data without a label would score every model alike, and so keep the first.
+                self.has_dev = usable > 0;
+                require!(usable == 0 || scored.skipped < usable, "dev: no sequence has labels that the model can give");
+                dev_log_likelihood = self.has_dev.then_some(scored.value);
                 if dev_log_likelihood > report.dev_log_likelihood {
                     kept.copy_from_slice(&buffer);
                     *report = CrfTrainReport {
@@ -176,7 +252,7 @@ impl Training<'_> {
             match outcome {
                 Outcome::Converged | Outcome::Stationary => return Ok(StopReason::Converged),
                 Outcome::Failed => return Ok(StopReason::LineSearchFailed),
-                _ if self.dev.is_some() && iteration - report.kept_iteration.max(first) >= self.options.patience => {
+                _ if self.has_dev && iteration - report.kept_iteration.max(first) >= self.options.patience => {
                     return Ok(StopReason::DevStalled);
                 }
                 _ if iteration - first == self.options.max_iterations => return Ok(StopReason::IterationLimit),

@@ -26,7 +26,7 @@ mod sequence;
 pub(crate) mod snapshot;
 pub(crate) mod support;
 mod text;
-mod train;
+pub(crate) mod train;
 mod transducer;
 
 pub use align::{Alignment, MAX_ALIGNMENT_CELLS};

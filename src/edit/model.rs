@@ -9,7 +9,7 @@ use super::corpus::EditCorpus;
 use super::counts::EditCounts;
 use super::sequence::{Sequence, Sequences};
 use super::snapshot::{EditModelOptions, Snapshot};
-use super::train::{EditTrainOptions, EditTrainReport, train};
+use super::train::{EditTrainOptions, EditTrainReport, Pairs, train};
 use crate::error::Result;
 use crate::parallel::Execution;
 use crate::versioned::Versioned;
@@ -53,8 +53,8 @@ impl EditModel {
         Snapshot::untrained(options).map(Self::from_snapshot)
     }
 
-    pub(crate) fn from_snapshot(snapshot: Snapshot) -> Self {
-        Self(Versioned::new(Arc::new(snapshot)))
+    pub(crate) fn from_snapshot(snapshot: impl Into<Arc<Snapshot>>) -> Self {
+        Self(Versioned::new(snapshot.into()))
     }
 
     #[inline]
@@ -145,7 +145,16 @@ impl EditModel {
         options: &EditTrainOptions,
         execution: &mut Execution,
     ) -> Result<EditTrainReport> {
-        self.0.update(execution, |current, execution| train(current, (corpus, dev), options, execution))
+        self.train_on((corpus, dev.map(|dev| dev as _)), options, execution)
+    }
+
+    pub(crate) fn train_on(
+        &self,
+        data: (&dyn Pairs, Option<&dyn Pairs>),
+        options: &EditTrainOptions,
+        execution: &mut Execution,
+    ) -> Result<EditTrainReport> {
+        self.0.update(execution, |current, execution| train(current, data, options, execution))
     }
 }
 

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::corpus::EditCorpus;
+use super::counts::EditCounts;
 use super::snapshot::Snapshot;
 use crate::error::{Error, Result, require};
 use crate::parallel::{Execution, Progress};
@@ -44,10 +45,34 @@ pub struct EditTrainReport {
     pub dev_log_likelihood: Option<f64>,
 }
 
+/// Weighted pairs, in this process or elsewhere.
+pub(crate) trait Pairs {
+    fn expected_counts(&self, model: &Arc<Snapshot>, execution: &mut Execution) -> Result<EditCounts>;
+    fn log_likelihood(&self, model: &Arc<Snapshot>, execution: &mut Execution) -> Result<f64>;
+    /// Refuses before the first step, if it can tell, what would fail later.
+    fn check_suits(&self, _model: &Snapshot, _name: &str) -> Result<()> {
+        Ok(())
+    }
+}
+
+impl Pairs for EditCorpus {
+    fn expected_counts(&self, model: &Arc<Snapshot>, execution: &mut Execution) -> Result<EditCounts> {
+        self.expected_counts(model, execution)
+    }
+
+    fn log_likelihood(&self, model: &Arc<Snapshot>, execution: &mut Execution) -> Result<f64> {
+        self.log_likelihood(model, execution)
+    }
+
+    fn check_suits(&self, model: &Snapshot, name: &str) -> Result<()> {
+        self.check_suits(model, name)
+    }
+}
+
 /// Returns the model to keep, if any step was completed.
 pub(super) fn train(
     start: Arc<Snapshot>,
-    (corpus, dev): (&EditCorpus, Option<&EditCorpus>),
+    (corpus, dev): (&dyn Pairs, Option<&dyn Pairs>),
     options: &EditTrainOptions,
     execution: &mut Execution,
 ) -> Result<(Option<Arc<Snapshot>>, EditTrainReport)> {
@@ -60,8 +85,7 @@ pub(super) fn train(
 
     let mut run = Run {
         corpus,
-        // Empty dev data would score every model alike, and so keep the first.
-        dev: dev.filter(|dev| dev.total_weight() > 0.0),
+        dev,
         options,
         current: start.clone(),
         previous_log_likelihood: None,
@@ -99,8 +123,8 @@ pub(super) fn train(
 }
 
 struct Run<'a> {
-    corpus: &'a EditCorpus,
-    dev: Option<&'a EditCorpus>,
+    corpus: &'a dyn Pairs,
+    dev: Option<&'a dyn Pairs>,
     options: &'a EditTrainOptions,
     current: Arc<Snapshot>,
     previous_log_likelihood: Option<f64>,
@@ -118,14 +142,18 @@ impl Run<'_> {
         let counts = self.corpus.expected_counts(&self.current, pass)?;
         let log_likelihood = counts.log_likelihood;
         let Some(next) = self.current.reestimated(counts)? else { return Ok(Some(StopReason::NoData)) };
+        let next = Arc::new(next);
         let dev_log_likelihood = self.dev.map(|dev| dev.log_likelihood(&next, pass)).transpose()?;
         require!(dev_log_likelihood != Some(f64::NEG_INFINITY), "dev: a pair has probability 0 under every model");
+        // Only dev data without weight scores 0. It would score every model alike, and so keep the first.
+        let dev_log_likelihood = dev_log_likelihood.filter(|&score| score != 0.0);
+        self.dev = dev_log_likelihood.and(self.dev);
 
         let converged = self.has_converged(log_likelihood);
         // Likelihoods over different alphabets cannot be compared.
         let same_alphabet = next.alphabet.output_size == self.current.alphabet.output_size;
         self.previous_log_likelihood = same_alphabet.then_some(log_likelihood);
-        self.current = Arc::new(next);
+        self.current = next;
         let iteration = iteration + 1;
         self.report.iterations = iteration;
         if self.dev.is_none() || dev_log_likelihood > self.report.dev_log_likelihood {

@@ -1,5 +1,7 @@
 //! What every entry point shares: its declaration, its exceptions, and progress.
 
+use std::cell::RefCell;
+
 use jni::objects::{JObject, JValue};
 use jni::strings::JNIString;
 use jni::sys::jint;
@@ -78,19 +80,32 @@ pub(super) fn execute<T>(
     run: &JObject,
     job: impl FnOnce(&mut Execution) -> Result<T>,
 ) -> Result<T> {
-    let mut observer = |progress: &Progress| {
-        let arguments = [
-            JValue::Double(progress.fraction),
-            JValue::Int(progress.iteration.cast_signed()),
-            JValue::Double(progress.log_likelihood.unwrap_or(f64::NAN)),
-            JValue::Double(progress.dev_log_likelihood.unwrap_or(f64::NAN)),
-        ];
-        match env.call_method(run, jni_str!("report"), jni_sig!("(DIDD)Z"), &arguments).and_then(|answer| answer.z()) {
-            Ok(true) => Ok(()),
-            Ok(false) => Err(Error::Cancelled),
-            Err(_) => Err(Error::Aborted),
-        }
-    };
+    execute_sharing(&RefCell::new(env), threads, run, job)
+}
+
+/// The same, for a job that calls Java itself.
+pub(super) fn execute_sharing<T>(
+    env: &RefCell<&mut Env>,
+    threads: jint,
+    run: &JObject,
+    job: impl FnOnce(&mut Execution) -> Result<T>,
+) -> Result<T> {
+    let mut observer = |progress: &Progress| report(&mut env.borrow_mut(), run, progress);
     let observer = if run.is_null() { None } else { Some(&mut observer as _) };
     job(&mut Execution { threads: threads.max(0) as usize, observer, ..Execution::default() })
+}
+
+#[inline(never)]
+fn report(env: &mut Env, run: &JObject, progress: &Progress) -> Result<()> {
+    let arguments = [
+        JValue::Double(progress.fraction),
+        JValue::Int(progress.iteration.cast_signed()),
+        JValue::Double(progress.log_likelihood.unwrap_or(f64::NAN)),
+        JValue::Double(progress.dev_log_likelihood.unwrap_or(f64::NAN)),
+    ];
+    match env.call_method(run, jni_str!("report"), jni_sig!("(DIDD)Z"), &arguments).and_then(|answer| answer.z()) {
+        Ok(true) => Ok(()),
+        Ok(false) => Err(Error::Cancelled),
+        Err(_) => Err(Error::Aborted),
+    }
 }

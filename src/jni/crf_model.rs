@@ -7,7 +7,6 @@ use jni::sys::{jboolean, jint};
 use super::arrays::{Element, new, read, read_optional, read_text, with_item};
 use super::call::natives;
 use super::handle::Handle;
-use super::saved::saved_natives;
 use crate::crf::names::split;
 use crate::crf::{CrfArc, CrfCorpus, CrfModel, CrfSequences, CrfStructure, Ids};
 use crate::error::{Result, invalid};
@@ -126,5 +125,3 @@ natives! { CrfModel:
 pub(super) fn has_bit(bits: &[u8], index: usize) -> bool {
     bits.get(index / 8).is_some_and(|byte| byte >> (index % 8) & 1 == 1)
 }
-
-saved_natives!(CrfModel, CrfModel);

@@ -1,5 +1,6 @@
 //! What `CrfModel` does with corpora; `Prior`; and `Lbfgs`.
 
+use std::cell::RefCell;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use jni::Env;
@@ -7,9 +8,11 @@ use jni::objects::{JByteArray, JDoubleArray, JIntArray, JObject};
 use jni::sys::{jboolean, jdouble, jint};
 
 use super::arrays::{new, read, read_into, read_optional, write};
-use super::call::{execute, natives};
+use super::call::{execute, execute_sharing, natives};
 use super::crf_model::has_bit;
+use super::external::ExternalSequences;
 use super::handle::Handle;
+use crate::crf::train::Data;
 use crate::crf::{CrfCorpus, CrfModel, CrfObjective, CrfOutputs, CrfTrainOptions, Prior};
 use crate::error::{Result, require};
 use crate::memory;
@@ -59,7 +62,8 @@ natives! { CrfModel:
                 model.evaluate(&objective, point.as_deref(), slopes.as_deref_mut(), execution)
             })?;
             slopes.map_or(Ok(()), |slopes| write(env, &gradient, slopes))?;
-            new(env, &[found.value, found.log_likelihood, found.entropy, found.skipped as f64])
+            let usable = labelled.map_or(0, CrfCorpus::labelled_count);
+            new(env, &[found.value, found.log_likelihood, found.entropy, found.skipped as f64, usable as f64])
         })
     }
 
@@ -69,6 +73,9 @@ natives! { CrfModel:
         labelled: Handle,
         unlabelled: Handle,
         dev: Handle,
+        external: JObject<'local>,
+        has_unlabelled: jboolean,
+        has_dev: jboolean,
         variance: jdouble,
         l1: jdouble,
         entropy_weight: jdouble,
@@ -82,10 +89,13 @@ natives! { CrfModel:
         let (max_iterations, patience) = (max_iterations as u32, patience as u32);
         let options =
             CrfTrainOptions { variance, l1, entropy_weight, tolerance, max_iterations, patience, supervised_first };
-        let (model, labelled) = (model.get::<CrfModel>()?, labelled.get()?);
-        let (unlabelled, dev) = (unlabelled.get_optional()?, dev.get_optional()?);
-        let report =
-            execute(env, threads, &run, |execution| model.train(labelled, unlabelled, dev, &options, execution))?;
+        let (model, shared) = (model.get::<CrfModel>()?, &RefCell::new(&mut *env));
+        let source = &ExternalSequences { env: shared, callback: &external };
+        let data = match labelled.get_optional()? {
+            Some(labelled) => Data::Corpora { labelled, unlabelled: unlabelled.get_optional()?, dev: dev.get_optional()? },
+            None => Data::External { source, has_unlabelled, has_dev },
+        };
+        let report = execute_sharing(shared, threads, &run, |execution| model.train_on(data, &options, execution))?;
         let [reason, iterations, kept] =
             [report.stop_reason as u32, report.iterations, report.kept_iteration].map(f64::from);
         let dev = report.dev_log_likelihood.unwrap_or(f64::NAN);

@@ -6,7 +6,6 @@ use jni::sys::{jboolean, jdouble, jint};
 use super::arrays::{new, read_text};
 use super::call::{execute, natives};
 use super::handle::Handle;
-use super::saved::saved_natives;
 use super::sequences::{PackedSequences, with_pair};
 use crate::edit::{AlphabetOptions, EditModel, EditModelKind, EditModelOptions, Encoding, Sequences, TextForm};
 use crate::error::require;
@@ -104,5 +103,3 @@ natives! { EditModel:
         new(env, &scores)
     }
 }
-
-saved_natives!(EditModel, EditModel);

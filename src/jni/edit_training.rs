@@ -1,13 +1,16 @@
 //! `EditCorpus`, `EditCounts`, and what `EditModel` does with them.
 
+use std::cell::RefCell;
+
 use jni::objects::{JDoubleArray, JLongArray, JObject};
 use jni::sys::{jdouble, jint};
 
 use super::arrays::{new, read, read_optional};
-use super::call::{execute, natives};
+use super::call::{execute, execute_sharing, natives};
+use super::external::ExternalPairs;
 use super::handle::Handle;
-use super::saved::saved_natives;
 use super::sequences::PackedSequences;
+use crate::edit::train::Pairs;
 use crate::edit::{EditCorpus, EditCounts, EditModel, EditTrainOptions};
 use crate::memory;
 
@@ -45,6 +48,8 @@ natives! { EditModel:
         model: Handle,
         corpus: Handle,
         dev: Handle,
+        external_corpus: JObject<'local>,
+        external_dev: JObject<'local>,
         tolerance: jdouble,
         max_iterations: jint,
         patience: jint,
@@ -52,8 +57,13 @@ natives! { EditModel:
         run: JObject<'local>,
     ) -> JDoubleArray<'local> {
         let options = EditTrainOptions { tolerance, max_iterations: max_iterations as u32, patience: patience as u32 };
-        let (model, corpus, dev) = (model.get::<EditModel>()?, corpus.get()?, dev.get_optional()?);
-        let report = execute(env, threads, &run, |execution| model.train(corpus, dev, &options, execution))?;
+        let (model, shared) = (model.get::<EditModel>()?, &RefCell::new(&mut *env));
+        let external = [&external_corpus, &external_dev].map(|callback| ExternalPairs { env: shared, callback });
+        let data: (&dyn Pairs, Option<&dyn Pairs>) = match corpus.get_optional::<EditCorpus>()? {
+            Some(corpus) => (corpus, dev.get_optional::<EditCorpus>()?.map(|dev| dev as _)),
+            None => (&external[0], (!external_dev.is_null()).then_some(&external[1])),
+        };
+        let report = execute_sharing(shared, threads, &run, |execution| model.train_on(data, &options, execution))?;
         let [stop_reason, iterations, kept] =
             [report.stop_reason as u32, report.iterations, report.kept_iteration].map(f64::from);
         new(env, &[stop_reason, iterations, kept, report.log_likelihood, report.dev_log_likelihood.unwrap_or(f64::NAN)])
@@ -74,5 +84,3 @@ natives! { EditCounts:
         counts.get().map(EditCounts::log_likelihood)
     }
 }
-
-saved_natives!(EditCounts, EditCounts);

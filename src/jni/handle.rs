@@ -25,9 +25,20 @@ impl Handle {
     }
 
     #[inline]
+    pub fn find<T: Any>(&self) -> Option<&T> {
+        unsafe { self.pointer().as_ref() }?.downcast_ref()
+    }
+
+    #[inline]
     pub fn get<T: Any>(&self) -> Result<&T> {
-        let value = unsafe { self.pointer().as_ref() }.and_then(|value| value.downcast_ref());
-        value.ok_or_else(|| Error::Internal(format!("a handle is not a {}", std::any::type_name::<T>())))
+        self.find().ok_or_else(|| Error::Internal(format!("a handle is not a {}", std::any::type_name::<T>())))
+    }
+
+    /// Takes over a value that no `NativeHandle` owns.
+    pub fn take<T: Any>(self) -> Result<T> {
+        self.get::<T>()?;
+        let value: Value = *unsafe { Box::from_raw(self.pointer()) };
+        Ok(*value.downcast().expect("the type was checked"))
     }
 
     pub fn get_optional<T: Any>(&self) -> Result<Option<&T>> {

@@ -15,6 +15,7 @@ mod edit_index;
 mod edit_model;
 mod edit_training;
 mod entropy_lattice;
+mod external;
 mod handle;
 mod heap;
 mod parma_tables;

@@ -1,33 +1,39 @@
-//! The save and load methods that every saved class has.
+//! `SavedHandle`, and the methods that restore each of its classes.
 
-/// Declares `toBytes`, `fromBytes`, `save` and `load` for a class whose handle is a [`crate::Saved`].
-macro_rules! saved_natives {
-    ($class:ident, $type:ty) => {
-        const _: () = {
-            use jni::objects::{JByteArray, JCharArray};
-            use $crate::format::Saved;
-            use $crate::jni::arrays::{new, read, read_text};
-            use $crate::jni::handle::Handle;
+use jni::objects::{JByteArray, JCharArray};
 
-            $crate::jni::call::natives! { $class:
-                fn nativeToBytes(env, handle: Handle) -> JByteArray<'local> {
-                    new::<u8>(env, &handle.get::<$type>()?.to_bytes()?)
-                }
+use super::arrays::{new, read, read_text};
+use super::call::natives;
+use super::handle::Handle;
+use crate::crf::CrfModel;
+use crate::edit::{EditCounts, EditModel};
+use crate::format::Saved;
 
-                fn nativeFromBytes(env, bytes: JByteArray<'local>) -> Handle {
-                    <$type>::from_bytes(&read::<u8>(env, &bytes)?).map(Handle::new)
-                }
-
-                fn nativeSave(env, handle: Handle, path: JCharArray<'local>) -> () {
-                    handle.get::<$type>()?.save(read_text(env, &path, "the path")?.as_ref())
-                }
-
-                fn nativeLoad(env, path: JCharArray<'local>) -> Handle {
-                    <$type>::load(read_text(env, &path, "the path")?.as_ref()).map(Handle::new)
-                }
+macro_rules! saved_classes {
+    ($($class:ident),+) => {
+        natives! { SavedHandle:
+            fn nativeToBytes(env, handle: Handle) -> JByteArray<'local> {
+                let bytes = None$(.or_else(|| handle.find().map($class::to_bytes)))+;
+                new::<u8>(env, &bytes.expect("every saved class is listed")?)
             }
-        };
+
+            fn nativeSave(env, handle: Handle, path: JCharArray<'local>) -> () {
+                let path = read_text(env, &path, "the path")?;
+                let outcome = None$(.or_else(|| Some(handle.find::<$class>()?.save(path.as_ref()))))+;
+                outcome.expect("every saved class is listed")
+            }
+        }
+
+        $(natives! { $class:
+            fn nativeFromBytes(env, bytes: JByteArray<'local>) -> Handle {
+                $class::from_bytes(&read::<u8>(env, &bytes)?).map(Handle::new)
+            }
+
+            fn nativeLoad(env, path: JCharArray<'local>) -> Handle {
+                $class::load(read_text(env, &path, "the path")?.as_ref()).map(Handle::new)
+            }
+        })+
     };
 }
 
-pub(super) use saved_natives;
+saved_classes!(EditModel, EditCounts, CrfModel);

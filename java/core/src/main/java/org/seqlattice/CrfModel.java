@@ -183,15 +183,33 @@ public final class CrfModel extends SavedHandle implements Serializable {
      */
     public CrfTrainReport train(
             CrfCorpus labelled, CrfCorpus unlabelled, CrfCorpus dev, CrfTrainOptions options, RunOptions run) {
+        return train(Objects.requireNonNull(labelled, "labelled"), unlabelled, dev, null, options, run);
+    }
+
+    /** The same on data that is held elsewhere. What {@code data} throws reaches the caller, and changes nothing. */
+    public CrfTrainReport train(ExternalCrfData data, CrfTrainOptions options, RunOptions run) {
+        return train(null, null, null, Objects.requireNonNull(data, "data"), options, run);
+    }
+
+    private CrfTrainReport train(
+            CrfCorpus labelled,
+            CrfCorpus unlabelled,
+            CrfCorpus dev,
+            ExternalCrfData data,
+            CrfTrainOptions options,
+            RunOptions run) {
         try (Lease model = lease();
-                Lease known = labelled.lease();
+                Lease known = leaseOf(labelled);
                 Lease pool = leaseOf(unlabelled);
                 Lease held = leaseOf(dev)) {
             return new CrfTrainReport(nativeTrain(
                     model.address,
-                    known.address,
+                    addressOf(known),
                     addressOf(pool),
                     addressOf(held),
+                    data == null ? null : new CrfCallback(data),
+                    data != null && data.hasUnlabelled(),
+                    data != null && data.hasDev(),
                     options.variance,
                     options.l1,
                     options.entropyWeight,
@@ -202,14 +220,6 @@ public final class CrfModel extends SavedHandle implements Serializable {
                     run.threads,
                     run.monitor()));
         }
-    }
-
-    private static Lease leaseOf(CrfCorpus corpus) {
-        return corpus == null ? null : corpus.lease();
-    }
-
-    private static long addressOf(Lease lease) {
-        return lease == null ? 0 : lease.address;
     }
 
     /** For each sequence, the labels of its best path. */
@@ -296,20 +306,6 @@ public final class CrfModel extends SavedHandle implements Serializable {
         return new CrfModel(nativeFromBytes(Objects.requireNonNull(bytes, "bytes")));
     }
 
-    @Override
-    public byte[] toBytes() {
-        try (Lease model = lease()) {
-            return nativeToBytes(model.address);
-        }
-    }
-
-    @Override
-    public void save(Path file) throws IOException {
-        try (Lease model = lease()) {
-            nativeSave(model.address, nativePath(file));
-        }
-    }
-
     private Object writeReplace() {
         return new Serialized(this);
     }
@@ -365,6 +361,9 @@ public final class CrfModel extends SavedHandle implements Serializable {
             long labelled,
             long unlabelled,
             long dev,
+            CrfCallback external,
+            boolean hasUnlabelled,
+            boolean hasDev,
             double variance,
             double l1,
             double entropyWeight,
@@ -383,11 +382,7 @@ public final class CrfModel extends SavedHandle implements Serializable {
     private static native double[] nativeNBest(
             long model, long corpus, int sequence, int count, int threads, RunOptions run);
 
-    private static native byte[] nativeToBytes(long model);
-
     private static native long nativeFromBytes(byte[] bytes) throws FormatException;
-
-    private static native void nativeSave(long model, char[] path) throws IOException;
 
     private static native long nativeLoad(char[] path) throws IOException;
 }

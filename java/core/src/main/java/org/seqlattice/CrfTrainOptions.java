@@ -28,41 +28,6 @@ public final class CrfTrainOptions {
         return new Builder();
     }
 
-    /** See {@link Builder#variance}. */
-    public double variance() {
-        return variance;
-    }
-
-    /** See {@link Builder#l1}. */
-    public double l1() {
-        return l1;
-    }
-
-    /** See {@link Builder#entropyWeight}. */
-    public double entropyWeight() {
-        return entropyWeight;
-    }
-
-    /** See {@link Builder#tolerance}. */
-    public double tolerance() {
-        return tolerance;
-    }
-
-    /** See {@link Builder#maxIterations}. */
-    public int maxIterations() {
-        return maxIterations;
-    }
-
-    /** See {@link Builder#patience}. */
-    public int patience() {
-        return patience;
-    }
-
-    /** See {@link Builder#supervisedFirst}. */
-    public boolean supervisedFirst() {
-        return supervisedFirst;
-    }
-
     /** Builds {@link CrfTrainOptions}. */
     public static final class Builder {
         private double variance = 10;

@@ -36,8 +36,8 @@ public final class CrfTrainReport {
     }
 
     /** How many labelled sequences have no possible path, and were left out. */
-    public int skipped() {
-        return (int) values[5];
+    public long skipped() {
+        return (long) values[5];
     }
 
     @Override

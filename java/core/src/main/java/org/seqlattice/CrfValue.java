@@ -1,11 +1,27 @@
 package org.seqlattice;
 
-/** The value of a {@link CrfObjective}, and its parts. */
-public final class CrfValue {
-    private final double[] values;
+import java.io.Serializable;
+import java.util.Arrays;
+
+/** The value of a {@link CrfObjective}, and its parts. Immutable. */
+public final class CrfValue implements Serializable {
+    private static final long serialVersionUID = 1L;
+
+    /** The value of no data. */
+    public static final CrfValue ZERO = new CrfValue(new double[5]);
+
+    /** In the order of the accessors, and then the number of sequences that have a label and a weight. */
+    final double[] values;
 
     CrfValue(double[] values) {
         this.values = values;
+    }
+
+    /** The value of the sum of two objectives. */
+    public CrfValue plus(CrfValue other) {
+        double[] sums = new double[values.length];
+        Arrays.setAll(sums, k -> values[k] + other.values[k]);
+        return new CrfValue(sums);
     }
 
     /** The whole objective. Higher is better. */
@@ -24,7 +40,7 @@ public final class CrfValue {
     }
 
     /** How many labelled sequences have no possible path. They are left out of the value and the gradient. */
-    public int skipped() {
-        return (int) values[3];
+    public long skipped() {
+        return (long) values[3];
     }
 }

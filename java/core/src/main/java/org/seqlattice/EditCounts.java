@@ -30,6 +30,13 @@ public final class EditCounts extends SavedHandle implements Serializable {
         return merge(Arrays.asList(parts));
     }
 
+    /** The address of a copy, for the native side to take over. */
+    long unownedCopy() {
+        try (Lease counts = lease()) {
+            return nativeMerge(new long[] {counts.address});
+        }
+    }
+
     /** The sum of the weights of the pairs counted. */
     public double totalWeight() {
         try (Lease counts = lease()) {
@@ -56,20 +63,6 @@ public final class EditCounts extends SavedHandle implements Serializable {
         return new EditCounts(nativeFromBytes(Objects.requireNonNull(bytes, "bytes")));
     }
 
-    @Override
-    public byte[] toBytes() {
-        try (Lease counts = lease()) {
-            return nativeToBytes(counts.address);
-        }
-    }
-
-    @Override
-    public void save(Path file) throws IOException {
-        try (Lease counts = lease()) {
-            nativeSave(counts.address, nativePath(file));
-        }
-    }
-
     private Object writeReplace() {
         return new Serialized(this);
     }
@@ -87,11 +80,7 @@ public final class EditCounts extends SavedHandle implements Serializable {
         }
     }
 
-    private static native byte[] nativeToBytes(long counts);
-
     private static native long nativeFromBytes(byte[] bytes) throws FormatException;
-
-    private static native void nativeSave(long counts, char[] path) throws IOException;
 
     private static native long nativeLoad(char[] path) throws IOException;
 

@@ -215,13 +215,32 @@ public final class EditModel extends SavedHandle implements Serializable {
      * the step that scores it best. The model changes once, at the end.
      */
     public EditTrainReport train(EditCorpus corpus, EditCorpus dev, EditTrainOptions options, RunOptions run) {
+        return train(Objects.requireNonNull(corpus, "corpus"), dev, null, null, options, run);
+    }
+
+    /** The same on pairs that are held elsewhere. What they throw reaches the caller, and changes nothing. */
+    public EditTrainReport train(
+            ExternalEditCorpus corpus, ExternalEditCorpus dev, EditTrainOptions options, RunOptions run) {
+        EditCallback held = dev == null ? null : new EditCallback(dev);
+        return train(null, null, new EditCallback(Objects.requireNonNull(corpus, "corpus")), held, options, run);
+    }
+
+    private EditTrainReport train(
+            EditCorpus corpus,
+            EditCorpus dev,
+            EditCallback externalCorpus,
+            EditCallback externalDev,
+            EditTrainOptions options,
+            RunOptions run) {
         try (Lease model = lease();
-                Lease pairs = corpus.lease();
-                Lease held = dev == null ? null : dev.lease()) {
+                Lease pairs = leaseOf(corpus);
+                Lease held = leaseOf(dev)) {
             return new EditTrainReport(nativeTrain(
                     model.address,
-                    pairs.address,
-                    held == null ? 0 : held.address,
+                    addressOf(pairs),
+                    addressOf(held),
+                    externalCorpus,
+                    externalDev,
                     options.tolerance,
                     options.maxIterations,
                     options.patience,
@@ -263,20 +282,6 @@ public final class EditModel extends SavedHandle implements Serializable {
         return new EditModel(nativeFromBytes(Objects.requireNonNull(bytes, "bytes")));
     }
 
-    @Override
-    public byte[] toBytes() {
-        try (Lease model = lease()) {
-            return nativeToBytes(model.address);
-        }
-    }
-
-    @Override
-    public void save(Path file) throws IOException {
-        try (Lease model = lease()) {
-            nativeSave(model.address, nativePath(file));
-        }
-    }
-
     private Object writeReplace() {
         return new Serialized(this);
     }
@@ -294,11 +299,7 @@ public final class EditModel extends SavedHandle implements Serializable {
         }
     }
 
-    private static native byte[] nativeToBytes(long model);
-
     private static native long nativeFromBytes(byte[] bytes) throws FormatException;
-
-    private static native void nativeSave(long model, char[] path) throws IOException;
 
     private static native long nativeLoad(char[] path) throws IOException;
 
@@ -322,6 +323,8 @@ public final class EditModel extends SavedHandle implements Serializable {
             long model,
             long corpus,
             long dev,
+            EditCallback externalCorpus,
+            EditCallback externalDev,
             double tolerance,
             int maxIterations,
             int patience,

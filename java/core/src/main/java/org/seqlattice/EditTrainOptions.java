@@ -20,21 +20,6 @@ public final class EditTrainOptions {
         return new Builder();
     }
 
-    /** See {@link Builder#tolerance}. */
-    public double tolerance() {
-        return tolerance;
-    }
-
-    /** See {@link Builder#maxIterations}. */
-    public int maxIterations() {
-        return maxIterations;
-    }
-
-    /** See {@link Builder#patience}. */
-    public int patience() {
-        return patience;
-    }
-
     /** Builds {@link EditTrainOptions}. */
     public static final class Builder {
         private double tolerance = 1e-4;

@@ -38,6 +38,16 @@ public abstract class NativeHandle implements AutoCloseable {
         return lease;
     }
 
+    /** Null for null. */
+    static Lease leaseOf(NativeHandle handle) {
+        return handle == null ? null : handle.lease();
+    }
+
+    /** 0 for null. */
+    static long addressOf(Lease lease) {
+        return lease == null ? 0 : lease.address;
+    }
+
     /** Runs a call on the addresses of any number of handles. */
     static <T> T withAddresses(List<? extends NativeHandle> handles, Function<long[], T> call) {
         Lease[] leases = new Lease[handles.size()];

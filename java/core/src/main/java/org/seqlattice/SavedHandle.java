@@ -13,10 +13,18 @@ public abstract class SavedHandle extends NativeHandle {
     }
 
     /** The saved form. */
-    public abstract byte[] toBytes();
+    public final byte[] toBytes() {
+        try (Lease self = lease()) {
+            return nativeToBytes(self.address);
+        }
+    }
 
     /** Writes a file. Any old one is replaced atomically, so a failure leaves it whole. */
-    public abstract void save(Path file) throws IOException;
+    public final void save(Path file) throws IOException {
+        try (Lease self = lease()) {
+            nativeSave(self.address, nativePath(file));
+        }
+    }
 
     /** A path as the native side takes it, which can only be on the default file system. */
     static char[] nativePath(Path file) {
@@ -43,4 +51,8 @@ public abstract class SavedHandle extends NativeHandle {
             }
         }
     }
+
+    private static native byte[] nativeToBytes(long self);
+
+    private static native void nativeSave(long self, char[] path) throws IOException;
 }

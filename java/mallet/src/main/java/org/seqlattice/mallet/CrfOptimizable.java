@@ -110,7 +110,7 @@ public final class CrfOptimizable implements Optimizable.ByGradientValue, AutoCl
             CrfValue found = mirror.model().evaluate(objective, parameters, gradient, run);
             value = found.value();
             entropy = found.entropy();
-            skipped = found.skipped();
+            skipped = (int) found.skipped();
         }
         if (skipped > 0 && skipped != skippedBefore) {
             LOGGER.warning(skipped + " of " + labelled.instances.size()

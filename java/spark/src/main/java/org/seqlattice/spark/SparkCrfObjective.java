@@ -1,12 +1,15 @@
 package org.seqlattice.spark;
 
 import java.io.Serializable;
+import java.util.Arrays;
+import java.util.Iterator;
 import java.util.Objects;
 import org.apache.spark.SparkContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.seqlattice.CrfCorpus;
 import org.seqlattice.CrfModel;
 import org.seqlattice.CrfObjective;
+import org.seqlattice.CrfValue;
 import org.seqlattice.Prior;
 import org.seqlattice.RunOptions;
 
@@ -38,35 +41,69 @@ public final class SparkCrfObjective implements AutoCloseable {
         this.model = model.copy();
     }
 
-    /** Evaluates at these parameters, which stand in for the model's own. */
-    public SparkCrfValue evaluate(double[] parameters, boolean withGradient) {
+    /**
+     * Evaluates at these parameters, which stand in for the model's own.
+     *
+     * @param gradient gets the value's gradient, which is 0 for frozen and infinite parameters; may be null
+     */
+    public CrfValue evaluate(double[] parameters, double[] gradient) {
         shared.open("SparkCrfObjective");
         // The prior counts once, so it is the driver's. This also checks the arguments before any job.
         CrfObjective rest = CrfObjective.EMPTY.withEntropy(null, entropyWeight).withPrior(prior);
-        SparkCrfValue total = evaluate(
-                model, rest, Objects.requireNonNull(parameters, "parameters"), withGradient, RunOptions.DEFAULT);
+        return model.evaluate(rest, Objects.requireNonNull(parameters, "parameters"), gradient, RunOptions.DEFAULT)
+                .plus(sum(labelled, unlabelled, entropyWeight, parameters, gradient));
+    }
+
+    /** The terms of any corpora, one of which may be null, in one job. It adds to the gradient, unless that is null. */
+    CrfValue sum(SparkCrfCorpus known, SparkCrfCorpus pool, double weight, double[] parameters, double[] gradient) {
         try (Shared<double[]> point = new Shared<>(context, parameters)) {
-            double weight = entropyWeight;
-            JavaRDD<SparkCrfValue> parts = null;
-            if (labelled != null) {
-                parts = parts(labelled, batch -> CrfObjective.EMPTY.withLikelihood(batch), point, withGradient);
+            JavaRDD<Part> parts = null;
+            if (known != null) {
+                parts = parts(known, batch -> CrfObjective.EMPTY.withLikelihood(batch), point, gradient != null);
             }
-            if (unlabelled != null) {
-                JavaRDD<SparkCrfValue> entropies =
-                        parts(unlabelled, batch -> CrfObjective.EMPTY.withEntropy(batch, weight), point, withGradient);
+            if (pool != null) {
+                JavaRDD<Part> entropies =
+                        parts(pool, batch -> CrfObjective.EMPTY.withEntropy(batch, weight), point, gradient != null);
                 parts = parts == null ? entropies : parts.union(entropies);
             }
-            Tree.sum(parts, SparkCrfValue::sum).ifPresent(total::add);
+            Part total = new Part(CrfValue.ZERO, gradient);
+            Tree.sum(parts, Part::sum).ifPresent(total::add);
+            return total.value;
         }
-        return total;
+    }
+
+    private static final class Part implements Serializable {
+        private static final long serialVersionUID = 1L;
+
+        private CrfValue value;
+        /** Null if it was not asked for. */
+        private final double[] gradient;
+
+        Part(CrfValue value, double[] gradient) {
+            this.value = value;
+            this.gradient = gradient;
+        }
+
+        /** Adds the others into the first. */
+        static Part sum(Iterator<Part> parts) {
+            Part sum = parts.next();
+            parts.forEachRemaining(sum::add);
+            return sum;
+        }
+
+        void add(Part other) {
+            value = value.plus(other.value);
+            if (gradient != null) {
+                Arrays.setAll(gradient, k -> gradient[k] + other.gradient[k]);
+            }
+        }
     }
 
     private interface Term extends Serializable {
         CrfObjective of(CrfCorpus batch);
     }
 
-    private JavaRDD<SparkCrfValue> parts(
-            SparkCrfCorpus corpus, Term term, Shared<double[]> point, boolean withGradient) {
+    private JavaRDD<Part> parts(SparkCrfCorpus corpus, Term term, Shared<double[]> point, boolean withGradient) {
         Shared<Resident<byte[], CrfModel>> structure = shared;
         return corpus.cache.batches().map(batch -> structure
                 .value()
@@ -78,10 +115,10 @@ public final class SparkCrfObjective implements AutoCloseable {
                                         own, term.of(data), point.value(), withGradient, Tasks.runOptions()))));
     }
 
-    private static SparkCrfValue evaluate(
+    private static Part evaluate(
             CrfModel model, CrfObjective objective, double[] parameters, boolean withGradient, RunOptions run) {
         double[] gradient = withGradient ? new double[model.parameterCount()] : null;
-        return new SparkCrfValue(model.evaluate(objective, parameters, gradient, run), gradient);
+        return new Part(model.evaluate(objective, parameters, gradient, run), gradient);
     }
 
     /** Drops the model from the executors, with its native memory. */

@@ -1,33 +1,29 @@
 package org.seqlattice.spark;
 
 import java.util.Iterator;
-import java.util.OptionalDouble;
 import org.seqlattice.EditCorpus;
 import org.seqlattice.EditCounts;
 import org.seqlattice.EditModel;
 import org.seqlattice.EditTrainOptions;
+import org.seqlattice.EditTrainReport;
+import org.seqlattice.ExternalEditCorpus;
 import org.seqlattice.FormatException;
 import org.seqlattice.RunOptions;
 import org.seqlattice.Sequences;
-import org.seqlattice.StopReason;
-import org.slf4j.Logger;
-import org.slf4j.LoggerFactory;
 
 /**
  * EM on a cluster. Each method gives what its namesake in {@link EditModel} does, up to the rounding of sums. Counts are
  * keyed by symbol, so partitions need not have the same characters.
  *
  * <pre>{@code
- * try (EditModel start = EditModel.create();
- *         SparkEditCorpus corpus = SparkEditCorpus.of(pairs, "name", "variant");
- *         Trained<EditModel> trained = SparkEditTrainer.train(start, corpus)) {
- *     trained.model().save(file);
+ * try (EditModel model = EditModel.create();
+ *         SparkEditCorpus corpus = SparkEditCorpus.of(pairs, "name", "variant")) {
+ *     SparkEditTrainer.train(model, corpus);
+ *     model.save(file);
  * }
  * }</pre>
  */
 public final class SparkEditTrainer {
-    private static final Logger LOG = LoggerFactory.getLogger(SparkEditTrainer.class);
-
     private SparkEditTrainer() {}
 
     /** The sum of each pair's weight times its log-probability. */
@@ -98,86 +94,30 @@ public final class SparkEditTrainer {
     }
 
     /** Trains without dev data, with the default options. */
-    public static Trained<EditModel> train(EditModel start, SparkEditCorpus corpus) {
-        return train(start, corpus, null, EditTrainOptions.DEFAULT);
+    public static EditTrainReport train(EditModel model, SparkEditCorpus corpus) {
+        return train(model, corpus, null, EditTrainOptions.DEFAULT, RunOptions.DEFAULT);
     }
 
     /**
-     * Takes EM steps from {@code start}, which is not changed, until {@code options} says to stop. Unless {@code dev} is
-     * null, keeps the step that scores it best.
+     * Takes EM steps until {@code options} says to stop. Unless {@code dev} is null, keeps the step that scores it best.
+     * The model changes once, at the end. {@code run} is for the driver, and hears of each step.
      */
-    public static Trained<EditModel> train(
-            EditModel start, SparkEditCorpus corpus, SparkEditCorpus dev, EditTrainOptions options) {
-        if (!(options.tolerance() >= 0 && options.tolerance() <= 1)) {
-            throw new IllegalArgumentException("tolerance is " + options.tolerance() + "; it must be from 0 to 1");
-        }
-        Trained<EditModel> result = new Trained<>(start.copy());
-        try (EditModel model = start.copy()) {
-            double devAtStart = dev == null ? 0 : logLikelihood(model, dev);
-            // Only dev data without weight scores 0. It would score every model alike, and so keep the first.
-            SparkEditCorpus held = devAtStart == 0 ? null : dev;
-            result.stopReason = climb(model, corpus, held, options, result);
-            // Going on from a trained model must not end in one that is worse on the dev data.
-            if (result.devLogLikelihood.isPresent()
-                    && result.isBeatenBy(devAtStart)
-                    && !start.parameters().edits().isEmpty()) {
-                keep(result, start, 0, 0, OptionalDouble.of(devAtStart));
-            }
-            return result;
-        } catch (Throwable e) {
-            result.close();
-            throw e;
-        }
+    public static EditTrainReport train(
+            EditModel model, SparkEditCorpus corpus, SparkEditCorpus dev, EditTrainOptions options, RunOptions run) {
+        return model.train(external(corpus), dev == null ? null : external(dev), options, run);
     }
 
-    /** The rules for stopping are those of {@code src/edit/train.rs}, and a test holds the two together. */
-    private static StopReason climb(
-            EditModel model,
-            SparkEditCorpus corpus,
-            SparkEditCorpus dev,
-            EditTrainOptions options,
-            Trained<EditModel> result) {
-        double previous = Double.NaN;
-        while (true) {
-            int outputSize = model.info().outputSize();
-            double logLikelihood;
-            try (EditCounts counts = expectedCounts(model, corpus)) {
-                if (counts.totalWeight() == 0) {
-                    return StopReason.NO_DATA;
-                }
-                logLikelihood = counts.logLikelihood();
-                model.applyCounts(counts);
+    private static ExternalEditCorpus external(SparkEditCorpus corpus) {
+        return new ExternalEditCorpus() {
+            @Override
+            public EditCounts expectedCounts(EditModel model) {
+                return SparkEditTrainer.expectedCounts(model, corpus);
             }
-            int iteration = ++result.iterations;
-            LOG.info("EM step {}: log-likelihood {}", iteration, logLikelihood);
-            if (dev == null) {
-                keep(result, model, iteration, logLikelihood, OptionalDouble.empty());
-            } else {
-                double score = logLikelihood(model, dev);
-                if (score == Double.NEGATIVE_INFINITY) {
-                    throw new IllegalArgumentException("dev: a pair has probability 0 under every model");
-                }
-                if (result.isBeatenBy(score)) {
-                    keep(result, model, iteration, logLikelihood, OptionalDouble.of(score));
-                }
-            }
-            double change = dev == null ? logLikelihood - previous : Math.abs(logLikelihood - previous);
-            if (options.tolerance() > 0 && change <= options.tolerance() * Math.abs(previous)) {
-                return StopReason.CONVERGED;
-            } else if (iteration - result.keptIteration >= options.patience()) {
-                return StopReason.DEV_STALLED;
-            } else if (iteration == options.maxIterations()) {
-                return StopReason.ITERATION_LIMIT;
-            }
-            // Likelihoods over different alphabets cannot be compared.
-            previous = model.info().outputSize() == outputSize ? logLikelihood : Double.NaN;
-        }
-    }
 
-    private static void keep(
-            Trained<EditModel> result, EditModel model, int iteration, double logLikelihood, OptionalDouble dev) {
-        result.model.close();
-        result.model = model.copy();
-        result.keep(iteration, logLikelihood, dev);
+            @Override
+            public double logLikelihood(EditModel model) {
+                return SparkEditTrainer.logLikelihood(model, corpus);
+            }
+        };
     }
 }

@@ -101,13 +101,15 @@ class CrfTrainingTest {
                     point,
                     gradient,
                     RunOptions.DEFAULT);
-            SparkCrfValue found = objective.evaluate(point, true);
+            double[] foundGradient = new double[point.length];
+            CrfValue found = objective.evaluate(point, foundGradient);
             assertClose(expected.value(), found.value());
             assertClose(expected.logLikelihood(), found.logLikelihood());
             assertClose(expected.entropy(), found.entropy());
             assertEquals(1, found.skipped());
-            assertArrayEquals(gradient, found.gradient(), 1e-9);
-            assertArrayEquals(found.gradient(), objective.evaluate(point, true).gradient());
+            assertArrayEquals(gradient, foundGradient, 1e-9);
+            objective.evaluate(point, gradient);
+            assertArrayEquals(foundGradient, gradient);
         }
     }
 
@@ -125,7 +127,9 @@ class CrfTrainingTest {
                 SparkCrfCorpus spreadKnown = spread(labelled, 2);
                 SparkCrfCorpus spreadPool = spread(unlabelled, 2);
                 SparkCrfCorpus spreadHeld = spread(dev, 2);
-                Trained<CrfModel> found = SparkCrfTrainer.train(start, spreadKnown, spreadPool, spreadHeld, options)) {
+                CrfModel model = start.copy()) {
+            CrfTrainReport found =
+                    SparkCrfTrainer.train(model, spreadKnown, spreadPool, spreadHeld, options, RunOptions.DEFAULT);
             CrfTrainReport expected = local.train(known, pool, held, options, RunOptions.DEFAULT);
             assertEquals(expected.stopReason(), found.stopReason());
             assertEquals(expected.iterations(), found.iterations());
@@ -134,7 +138,7 @@ class CrfTrainingTest {
             assertClose(
                     expected.devLogLikelihood().orElse(1),
                     found.devLogLikelihood().orElse(1));
-            assertArrayEquals(local.parameters(), found.model().parameters(), 1e-9);
+            assertArrayEquals(local.parameters(), model.parameters(), 1e-9);
             return found.stopReason();
         }
     }

@@ -22,16 +22,20 @@ import org.apache.spark.api.java.JavaRDD;
 import org.apache.spark.scheduler.SparkListener;
 import org.apache.spark.scheduler.SparkListenerTaskEnd;
 import org.apache.spark.sql.Dataset;
+import org.apache.spark.sql.Encoders;
 import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.types.StructType;
 import org.junit.jupiter.api.Test;
 import org.seqlattice.Edit;
 import org.seqlattice.EditCorpus;
+import org.seqlattice.EditIndex;
 import org.seqlattice.EditModel;
 import org.seqlattice.EditTrainOptions;
 import org.seqlattice.EditTrainReport;
+import org.seqlattice.Hit;
 import org.seqlattice.RunOptions;
+import org.seqlattice.SearchOptions;
 import org.seqlattice.Sequences;
 import org.seqlattice.StopReason;
 import scala.Tuple2;
@@ -111,22 +115,21 @@ class EditTrainingTest {
 
     private static StopReason assertTrainsAlike(
             EditModel start, List<EditPair> pairs, List<EditPair> devPairs, EditTrainOptions.Builder options) {
-        byte[] before = start.toBytes();
         try (EditModel local = start.copy();
                 EditCorpus whole = Names.corpus(local, pairs);
                 EditCorpus wholeDev = devPairs == null ? null : Names.corpus(local, devPairs);
                 SparkEditCorpus corpus = SparkEditCorpus.of(context().parallelize(pairs, 2));
                 SparkEditCorpus dev =
                         devPairs == null ? null : SparkEditCorpus.of(context().parallelize(devPairs, 2));
-                Trained<EditModel> found = SparkEditTrainer.train(start, corpus, dev, options.build())) {
+                EditModel model = start.copy()) {
+            EditTrainReport found = SparkEditTrainer.train(model, corpus, dev, options.build(), RunOptions.DEFAULT);
             EditTrainReport expected = local.train(whole, wholeDev, options.build(), RunOptions.DEFAULT);
             assertEquals(expected.toString(), found.toString());
-            assertClose(expected.logLikelihood(), found.objective());
+            assertClose(expected.logLikelihood(), found.logLikelihood());
             assertClose(
                     expected.devLogLikelihood().orElse(1),
                     found.devLogLikelihood().orElse(1));
-            assertSameModel(local, found.model());
-            assertArrayEquals(before, start.toBytes());
+            assertSameModel(local, model);
             return found.stopReason();
         }
     }
@@ -152,6 +155,45 @@ class EditTrainingTest {
             // No step beats the start.
             assertTrainsAlike(trained, unlike, PAIRS, EditTrainOptions.builder().maxIterations(2));
             assertEquals(StopReason.NO_DATA, assertTrainsAlike(fresh, none, null, EditTrainOptions.builder()));
+        }
+    }
+
+    @Test
+    void aContextModelEqualsOneMachineAfterFiveStepsAndScoresAndMatches() {
+        EditTrainOptions five =
+                EditTrainOptions.builder().tolerance(0).maxIterations(5).build();
+        List<String> names =
+                Names.pairs(60, 5).stream().map(pair -> (String) pair.output).collect(Collectors.toList());
+        try (EditModel local = EditModel.builder().kind(EditModel.Kind.CONTEXT).build();
+                EditModel model = local.copy();
+                EditCorpus whole = Names.corpus(local, PAIRS);
+                SparkEditCorpus corpus = SparkEditCorpus.of(context().parallelize(PAIRS, 3))) {
+            EditTrainReport expected = local.train(whole, null, five, RunOptions.DEFAULT);
+            EditTrainReport found = SparkEditTrainer.train(model, corpus, null, five, RunOptions.DEFAULT);
+            assertEquals(5, found.iterations());
+            assertClose(expected.logLikelihood(), found.logLikelihood());
+            assertSameModel(local, model);
+
+            Dataset<Row> data =
+                    spark().createDataset(names, Encoders.STRING()).selectExpr("value as x", "concat(value, 'h') as y");
+            try (EditIndex one = local.index(Sequences.of(names));
+                    SparkScorer scorer = SparkScorer.of(spark(), model);
+                    SparkIndex index = SparkIndex.of(spark(), model, names, null)) {
+                List<Row> rows = index.search(
+                                scorer.logProbs(data, "x", "y", "score"), "y", SearchOptions.top(3), "hits")
+                        .selectExpr("x", "y", "score", "hits.position", "hits.score")
+                        .collectAsList();
+                assertEquals(names.size(), rows.size());
+                for (Row row : rows) {
+                    assertClose(local.logProb(row.getString(0), row.getString(1)), row.getDouble(2));
+                    List<Hit> hits = one.search(row.getString(1), SearchOptions.top(3));
+                    assertEquals(hits.get(0).position(), row.getList(3).get(0));
+                    for (int rank = 0; rank < 3; rank++) {
+                        assertClose(
+                                hits.get(rank).score(), row.<Double>getList(4).get(rank));
+                    }
+                }
+            }
         }
     }
 
@@ -203,7 +245,7 @@ class EditTrainingTest {
             fails(
                     SparkException.class,
                     "partition 1, counting from item 0: weights[0] is -1",
-                    () -> SparkEditTrainer.emStep(model, corpus));
+                    () -> SparkEditTrainer.train(model, corpus));
             assertArrayEquals(before, model.toBytes());
             corpus.close();
             fails(IllegalStateException.class, "closed", () -> SparkEditTrainer.emStep(model, corpus));

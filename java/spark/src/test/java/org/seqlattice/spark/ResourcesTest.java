@@ -52,7 +52,7 @@ class ResourcesTest {
             int onDriver = Internals.liveHandles();
             SparkEditTrainer.emStep(model, corpus);
             List<Integer> first = identities(corpus);
-            SparkEditTrainer.train(model, corpus).close();
+            SparkEditTrainer.train(model, corpus);
             assertEquals(first, identities(corpus));
             assertEquals(onDriver, Internals.liveHandles());
             Cluster.awaitExecutorHandles(4);

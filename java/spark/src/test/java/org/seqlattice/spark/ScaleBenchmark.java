@@ -100,7 +100,7 @@ final class ScaleBenchmark {
                     whole.tokenCount(), point.length, model.toBytes().length);
             compare(
                     () -> model.evaluate(CrfObjective.EMPTY.withLikelihood(whole), point, gradient, SAME_CORES),
-                    () -> objective.evaluate(point, true));
+                    () -> objective.evaluate(point, gradient));
         }
     }
 

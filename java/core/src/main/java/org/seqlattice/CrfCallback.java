@@ -1,0 +1,17 @@
+package org.seqlattice;
+
+/** What the native training loop calls. */
+final class CrfCallback {
+    private final ExternalCrfData data;
+
+    CrfCallback(ExternalCrfData data) {
+        this.data = data;
+    }
+
+    /** A null gradient asks for the dev data. */
+    void evaluate(double[] parameters, double entropyWeight, double[] gradient, double[] results) {
+        CrfValue found =
+                gradient == null ? data.evaluateDev(parameters) : data.evaluate(parameters, entropyWeight, gradient);
+        System.arraycopy(found.values, 0, results, 0, results.length);
+    }
+}
