@@ -23,6 +23,14 @@ javac -Xlint:all,-path -Werror -cp "$mallet" -d "$classes" examples/java/MalletE
 expect '8 labelled sequences: CONVERGED' java $access -cp "$mallet:$classes" MalletExample examples/data/tagging/{train,test}.txt
 echo 'The MALLET example passed.'
 
+# The Spark module's tests run the Java in its page.
+everything=$PWD/$jar:$PWD/target/jars/seqlattice-parma.jar:$PWD/java/parma-signatures/target/classes
+everything+=:$PWD/target/jars/seqlattice-mallet.jar:$(<java/mallet/target/classpath):$classes
+javac -Xlint:all,-path -Werror -cp "$everything" -d "$classes" $(find tests/java -name '*.java')
+mapfile -t pages < <(find "$PWD/README.md" "$PWD/docs" -name '*.md' ! -name spark.md)
+(cd "$classes" && expect 'every block ran' java $access -cp "$everything" Manual "${pages[@]}")
+echo 'The Java in the manual passed.'
+
 if ! jdk=$(scripts/panama-jdk); then
     echo 'Skipped the Panama example: it needs JDK 22 or later. Set PANAMA_JDK to the home of one.'
     [[ -z ${CI:-} ]]
