@@ -1,16 +1,14 @@
 """CRFs against MALLET and CRFsuite."""
 
 import itertools
-import os
 import subprocess
 import sys
 import time
 from pathlib import Path
 
-from .harness import JARS, ROOT, Setup, heading, java_class_path, native, output, report, speedup, times
+from .harness import MALLET_DROP_IN, ROOT, Setup, heading, java_class_path, native, output, report, speedup, times
 
 WORK = ROOT / "target/benches/crf-data"
-DROP_IN = os.pathsep.join(str(JARS / f"seqlattice-{name}.jar") for name in ["mallet-dropin", "mallet"])
 # MALLET takes a minute to train on this many.
 MALLET_SENTENCES = 300
 VARIANCE, ITERATIONS = 10, 500
@@ -75,7 +73,9 @@ def against_crfsuite(setup: Setup) -> None:
 def against_mallet(data: Path) -> None:
     def both(*arguments: str) -> list[dict[str, float]]:
         program = "org.seqlattice.benchmarks.MalletTimings"
-        return [times("java", "-cp", java_class_path(first), program, data, *arguments) for first in ["", DROP_IN]]
+        return [
+            times("java", "-cp", java_class_path(first), program, data, *arguments) for first in ["", MALLET_DROP_IN]
+        ]
 
     for weights, targets in [("per-label", (100, 60, 6)), ("per-arc", (30, 25, 6))]:
         heading(f"MALLET drop-ins with {weights} weights, one thread, per token")
@@ -93,7 +93,7 @@ def against_mallet(data: Path) -> None:
     report(
         "Its objective, ours over MALLET's (a loss)", ours["train_result"] / theirs["train_result"], "", detail, most=1
     )
-    theirs_seconds, our_seconds = (simple_tagger(first, data) for first in ["", DROP_IN])
+    theirs_seconds, our_seconds = (simple_tagger(first, data) for first in ["", MALLET_DROP_IN])
     detail = f"{theirs_seconds:.1f} s against {our_seconds:.1f} s"
     report("SimpleTagger --train, every core", theirs_seconds / our_seconds, "x", detail, least=15)
 

@@ -1,9 +1,8 @@
 """The edit model, through each interface, against Parma's class."""
 
-import subprocess
 from pathlib import Path
 
-from .harness import JARS, ROOT, Setup, Times, heading, jmh, native, report, speedup, times
+from .harness import JARS, Setup, Times, heading, jmh, native, panama, report, speedup
 
 TASKS = ["spell", "person", "org"]
 CALLS = ["single", "batch", "em_step"]
@@ -15,13 +14,6 @@ def java(benchmark: str, first: object, pairs: Path) -> Times:
     return {**found, "em_step": found["emStep"]}
 
 
-def panama(pairs: Path) -> Times | None:
-    jdk = subprocess.run([ROOT / "scripts/panama-jdk"], capture_output=True, text=True, check=False).stdout.strip()
-    library = next((ROOT / "target/natives").glob("*/*seqlattice*"))
-    options = ["--enable-native-access=ALL-UNNAMED", f"-Dlibrary={library}"]
-    return times(f"{jdk}/bin/java", *options, ROOT / "benches/panama/PanamaBench.java", pairs) if jdk else None
-
-
 def run(setup: Setup) -> None:
     for task in TASKS:
         heading(f"Edit model on {task}, one thread, per pair")
@@ -30,7 +22,7 @@ def run(setup: Setup) -> None:
         ours = {
             "C": native("edit", "pairs", pairs),
             "Java": java("EditModelBenchmark", "", pairs),
-            "Panama": panama(pairs) or {},
+            "Panama": panama("PanamaBench", pairs),
             "drop-in": java("ParmaBenchmark", JARS / "seqlattice-parma.jar", pairs),
         }
         for interface, found in ours.items():

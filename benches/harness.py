@@ -10,6 +10,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 JARS = ROOT / "target/jars"
 SIGNATURES = ROOT / "java/parma-signatures/target/classes"
+MALLET_DROP_IN = os.pathsep.join(str(JARS / f"seqlattice-{name}.jar") for name in ["mallet-dropin", "mallet"])
 ONE_THREAD = {**os.environ, "SEQLATTICE_THREADS": "1"}
 
 Times = dict[str, float]
@@ -20,6 +21,8 @@ class Setup:
     data: Path
     # The class path of Parma's own class; empty if the user has none.
     parma: str
+    # The rows or groups of `corners` to run; none means all.
+    rows: tuple[str, ...] = ()
 
     def pairs(self, task: str) -> Path:
         return self.data / "match" / task / "train.tsv"
@@ -56,6 +59,19 @@ def java_class_path(first: object = "") -> str:
     module = ROOT / "java/benchmarks/target"
     entries = [first, module / "classes", JARS / "seqlattice.jar", SIGNATURES, (module / "classpath").read_text()]
     return os.pathsep.join(str(entry) for entry in entries if entry)
+
+
+def panama(program: str, *arguments: object) -> Times:
+    """Nothing, if no JDK here has Panama."""
+    jdk = subprocess.run([ROOT / "scripts/panama-jdk"], capture_output=True, text=True, check=False).stdout.strip()
+    library = next((ROOT / "target/natives").glob("*/*seqlattice*"))
+    options = [
+        "--enable-native-access=ALL-UNNAMED",
+        f"-Dlibrary={library}",
+        "-cp",
+        ROOT / "java/benchmarks/target/classes",
+    ]
+    return times(f"{jdk}/bin/java", *options, ROOT / f"benches/panama/{program}.java", *arguments) if jdk else {}
 
 
 def jmh(benchmark: str, first: object = "", items: int = 1, **parameters: object) -> Times:

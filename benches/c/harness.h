@@ -18,15 +18,20 @@ static seqlattice_error *error;
 #define NEW(type, count) ((type *)allocate((count) * sizeof(type)))
 
 // Prints the best time of a statement, in nanoseconds per item, over at least three runs and `duration` nanoseconds.
-#define TIME_FOR(duration, name, items, ...)                       \
-    do {                                                           \
-        double best = INFINITY, deadline = now() + (duration);     \
-        for (int runs = 0; runs < 3 || now() < deadline; runs++) { \
-            double start = now();                                  \
-            __VA_ARGS__;                                           \
-            best = fmin(best, now() - start);                      \
-        }                                                          \
-        printf("%s\t%.3f\n", name, best / (double)(items));        \
+// A short statement is repeated within a run, so that reading the clock does not count.
+#define TIME_FOR(duration, name, items, ...)                                    \
+    do {                                                                        \
+        double best = INFINITY, deadline = now() + (duration);                  \
+        for (int runs = 0, repeats = 1; runs < 3 || now() < deadline; runs++) { \
+            double start = now();                                               \
+            for (int repeat = 0; repeat < repeats; repeat++) {                  \
+                __VA_ARGS__;                                                    \
+            }                                                                   \
+            double lap = now() - start;                                         \
+            best = fmin(best, lap / repeats);                                   \
+            if (lap < 5e4) repeats *= 2;                                        \
+        }                                                                       \
+        printf("%s\t%.3f\n", name, best / (double)(items));                     \
     } while (0)
 #define TIME(name, items, ...) TIME_FOR(1e9, name, items, __VA_ARGS__)
 
@@ -55,6 +60,18 @@ static inline seqlattice_run_options on_threads(uint32_t threads) {
     return run;
 }
 
+static inline char *read_file(const char *path, size_t *length) {
+    FILE *file = fopen(path, "rb");
+    if (!file) perror(path), exit(1);
+    fseek(file, 0, SEEK_END);
+    *length = (size_t)ftell(file);
+    rewind(file);
+    char *text = NEW(char, *length);
+    if (fread(text, 1, *length, file) != *length) perror(path), exit(1);
+    fclose(file);
+    return text;
+}
+
 // The first two columns of a tab-separated file, `copies` times over.
 typedef struct {
     size_t count;
@@ -62,14 +79,8 @@ typedef struct {
 } columns;
 
 static inline columns read_columns(const char *path, size_t copies) {
-    FILE *file = fopen(path, "rb");
-    if (!file) perror(path), exit(1);
-    fseek(file, 0, SEEK_END);
-    size_t length = (size_t)ftell(file), lines = 1;
-    rewind(file);
-    char *text = NEW(char, length), *state;
-    if (fread(text, 1, length, file) != length) perror(path), exit(1);
-    fclose(file);
+    size_t length, lines = 1;
+    char *text = read_file(path, &length), *state;
     for (size_t k = 0; k < length; k++) lines += text[k] == '\n';
     columns read = {0, NEW(seqlattice_string, lines * copies), NEW(seqlattice_string, lines * copies)};
     for (char *line = strtok_r(text, "\n", &state); line; line = strtok_r(NULL, "\n", &state), read.count++) {

@@ -17,32 +17,35 @@ import java.util.List;
 
 /** Times the edit model through Panama, in nanoseconds per pair, on strings that are already in native memory. */
 @SuppressWarnings("restricted")
-public final class PanamaBench {
+public class PanamaBench {
     private static final SymbolLookup LIBRARY =
             SymbolLookup.libraryLookup(Path.of(System.getProperty("library")), Arena.global());
     private static final MemoryLayout STRING =
             MemoryLayout.structLayout(ADDRESS, JAVA_LONG, JAVA_INT, MemoryLayout.paddingLayout(4));
-    private static final MethodHandle NEW = bind("edit_model_new", ADDRESS, ADDRESS);
-    private static final MethodHandle CORPUS =
+    static final MethodHandle NEW = bind("edit_model_new", ADDRESS, ADDRESS);
+    static final MethodHandle CORPUS =
             bind("edit_corpus_new", ADDRESS, ADDRESS, ADDRESS, ADDRESS, JAVA_LONG, ADDRESS);
-    private static final MethodHandle STEP = bind("edit_model_em_step", ADDRESS, ADDRESS, ADDRESS, ADDRESS);
-    private static final MethodHandle SCORE = bind("edit_model_log_prob", ADDRESS, STRING, STRING, ADDRESS);
-    private static final MethodHandle BATCH =
+    static final MethodHandle STEP = bind("edit_model_em_step", ADDRESS, ADDRESS, ADDRESS, ADDRESS);
+    static final MethodHandle SCORE = bind("edit_model_log_prob", ADDRESS, STRING, STRING, ADDRESS);
+    static final MethodHandle BATCH =
             bind("edit_model_log_prob_batch", ADDRESS, ADDRESS, ADDRESS, JAVA_LONG, ADDRESS, ADDRESS);
 
-    private interface Call {
+    interface Call {
         int status() throws Throwable;
     }
 
-    private PanamaBench() {}
+    PanamaBench() {}
 
-    private static MethodHandle bind(String name, MemoryLayout... arguments) {
-        FunctionDescriptor descriptor =
-                FunctionDescriptor.of(JAVA_INT, arguments).appendArgumentLayouts(ADDRESS);
+    static MethodHandle link(String name, FunctionDescriptor descriptor) {
         return Linker.nativeLinker().downcallHandle(LIBRARY.find(name).orElseThrow(), descriptor);
     }
 
-    private static MemorySegment column(List<String> lines, int column) {
+    /** A function that returns a status, and takes a place for its error after these arguments. */
+    static MethodHandle bind(String name, MemoryLayout... arguments) {
+        return link(name, FunctionDescriptor.of(JAVA_INT, arguments).appendArgumentLayouts(ADDRESS));
+    }
+
+    static MemorySegment column(List<String> lines, int column) {
         MemorySegment strings = Arena.global().allocate(STRING, lines.size());
         for (int k = 0; k < lines.size(); k++) {
             MemorySegment utf8 = Arena.global().allocateFrom(lines.get(k).split("\t", -1)[column]);
@@ -52,7 +55,7 @@ public final class PanamaBench {
         return strings;
     }
 
-    private static void check(int status) {
+    static void check(int status) {
         if (status != 0) {
             throw new IllegalStateException("status " + status);
         }
@@ -71,7 +74,7 @@ public final class PanamaBench {
 
     public static void main(String[] args) throws Throwable {
         List<String> lines = Files.readAllLines(Path.of(args[0]));
-        long count = lines.size(), size = STRING.byteSize();
+        long count = lines.size();
         MemorySegment inputs = column(lines, 0), outputs = column(lines, 1);
         MemorySegment handle = Arena.global().allocate(ADDRESS),
                 scores = Arena.global().allocate(JAVA_DOUBLE, count);
@@ -80,13 +83,15 @@ public final class PanamaBench {
         check((int) CORPUS.invokeExact(model, inputs, outputs, NULL, count, handle, NULL));
         time("em_step", count, () -> (int) STEP.invokeExact(model, handle.get(ADDRESS, 0), NULL, NULL, NULL));
         time("batch", count, () -> (int) BATCH.invokeExact(model, inputs, outputs, count, NULL, scores, NULL));
-        time("single", count, () -> {
-            int status = 0;
-            for (long k = 0; k < count; k++) {
-                status |= (int) SCORE.invokeExact(
-                        model, inputs.asSlice(k * size, size), outputs.asSlice(k * size, size), scores, NULL);
-            }
-            return status;
-        });
+        time("single", count, () -> scoreEach(model, inputs, outputs, scores));
+    }
+
+    static int scoreEach(MemorySegment model, MemorySegment inputs, MemorySegment outputs, MemorySegment score)
+            throws Throwable {
+        int status = 0;
+        for (long at = 0, size = STRING.byteSize(); at < inputs.byteSize(); at += size) {
+            status |= (int) SCORE.invokeExact(model, inputs.asSlice(at, size), outputs.asSlice(at, size), score, NULL);
+        }
+        return status;
     }
 }

@@ -27,6 +27,11 @@
       <version>${project.version}</version>
     </dependency>
     <dependency>
+      <groupId>org.seqlattice</groupId>
+      <artifactId>seqlattice-mallet</artifactId>
+      <version>${project.version}</version>
+    </dependency>
+    <dependency>
       <groupId>cc.mallet</groupId>
       <artifactId>mallet</artifactId>
       <version>2.0.8</version>

@@ -56,9 +56,8 @@ public final class MalletTimings {
     }
 
     /** Takes the arguments above. */
-    public static void main(String[] arguments) throws IOException {
-        MalletLogger.getLogger("quiet");
-        LogManager.getLogManager().reset();
+    public static void main(String[] arguments) throws Throwable {
+        silenceLogs();
         MalletTimings timings = new MalletTimings(arguments[0], arguments[1].equals("per-arc"));
         if (arguments[2].equals("train")) {
             timings.train();
@@ -67,26 +66,22 @@ public final class MalletTimings {
         }
     }
 
-    private void print(String name, long nanos, double result) {
+    static void silenceLogs() {
+        MalletLogger.getLogger("quiet");
+        LogManager.getLogManager().reset();
+    }
+
+    private void print(String name, double nanos, double result) {
         double tokens =
                 Arrays.stream(inputs).mapToInt(FeatureVectorSequence::size).sum();
         System.out.println(name + "\t" + nanos / tokens + "\n" + name + "_result\t" + result);
     }
 
-    private void printBest(String name, DoubleSupplier job) {
-        long best = Long.MAX_VALUE;
-        double result = 0;
-        for (long spent = 0, runs = 0; spent < NANOS_PER_JOB || runs < 3; runs++) {
-            long nanos = -System.nanoTime();
-            result = job.getAsDouble();
-            nanos += System.nanoTime();
-            best = Math.min(best, nanos);
-            spent += nanos;
-        }
-        print(name, best, result);
+    private void printBest(String name, DoubleSupplier job) throws Throwable {
+        print(name, Stopwatch.best(job::getAsDouble, NANOS_PER_JOB, 3), job.getAsDouble());
     }
 
-    private void objectives() {
+    private void objectives() throws Throwable {
         double[] point = new double[crf.getParameters().getNumFactors()];
         crf.getParameters().getParameters(point);
         Random random = new Random(0);
@@ -103,7 +98,7 @@ public final class MalletTimings {
     }
 
     /** What one step of an optimiser asks for. Setting the parameters makes both versions recompute. */
-    private static DoubleSupplier evaluation(Optimizable.ByGradientValue objective, double[] point) {
+    static DoubleSupplier evaluation(Optimizable.ByGradientValue objective, double[] point) {
         double[] gradient = new double[point.length];
         return () -> {
             objective.setParameters(point);

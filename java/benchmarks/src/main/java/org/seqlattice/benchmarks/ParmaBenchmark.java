@@ -3,7 +3,6 @@ package org.seqlattice.benchmarks;
 import edu.jhu.hlt.parma.inference.transducers.AnnotatedString;
 import edu.jhu.hlt.parma.inference.transducers.BackoffConditionalEditModel;
 import java.io.IOException;
-import java.util.stream.Stream;
 import org.openjdk.jmh.annotations.Benchmark;
 import org.openjdk.jmh.annotations.Param;
 import org.openjdk.jmh.annotations.Scope;
@@ -22,8 +21,8 @@ public class ParmaBenchmark {
 
     @Setup
     public void train() throws IOException {
-        inputs = Stream.of(PairFile.column(file, 0)).map(AnnotatedString::new).toArray(AnnotatedString[]::new);
-        outputs = Stream.of(PairFile.column(file, 1)).map(AnnotatedString::new).toArray(AnnotatedString[]::new);
+        inputs = PairFile.annotated(file, 0);
+        outputs = PairFile.annotated(file, 1);
         int size = AnnotatedString.getAlphabet().size();
         model = new BackoffConditionalEditModel(size, size);
         emStep();
