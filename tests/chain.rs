@@ -30,21 +30,38 @@ struct Everything {
     best_arcs: Vec<u32>,
 }
 
+/// Also checks that a run without the outputs that only the log-domain sweep gives, and so on a fast path, agrees.
 fn everything_with(chain: Chain, scale: f64, execution: &mut Execution) -> Result<Everything> {
+    let [all, most] = [true, false].map(|slow| outputs_of(chain, scale, slow, execution));
+    let (all, most) = (all?, most?);
+    let numbers = |found: &Everything| {
+        let gradients = [&found.arc_gradient, &found.state_gradient, &found.initial_gradient, &found.final_gradient];
+        let others =
+            [&found.transition_gradient, &found.state_marginals, &found.arc_marginals, &found.position_entropies];
+        gradients.into_iter().chain(others).flatten().copied().chain([found.summary.entropy]).collect::<Vec<_>>()
+    };
+    assert_all_close(&numbers(&most), &numbers(&all), 1e-10);
+    Ok(all)
+}
+
+fn outputs_of(chain: Chain, scale: f64, slow: bool, execution: &mut Execution) -> Result<Everything> {
     let (positions, states, arcs) = (chain.positions(), chain.topology.states, chain.topology.arc_count());
     let (mut all, steps) = (Everything::default(), positions.saturating_sub(1));
     macro_rules! outputs {
         ($($name:ident: $length:expr),+) => {{
             $(all.$name = vec![99u8.into(); $length];)+
-            ChainOutputs { $($name: Some(&mut all.$name),)+ spans: true }
+            ChainOutputs { $($name: Some(&mut all.$name),)+ spans: slow }
         }};
     }
-    let outputs = outputs!(
+    let mut outputs = outputs!(
         forward_entropies: positions * states, backward_entropies: positions * states, arc_gradient: steps * arcs,
         transition_gradient: arcs, state_gradient: positions * states, initial_gradient: states, final_gradient: states,
         state_marginals: positions * states, arc_marginals: steps * arcs, position_entropies: positions,
         best_states: positions, best_arcs: steps
     );
+    if !slow {
+        (outputs.forward_entropies, outputs.backward_entropies) = (None, None);
+    }
     all.summary = Chain::run_batch(&[chain], scale, &mut [outputs], execution)?.remove(0);
     Ok(all)
 }
@@ -238,6 +255,25 @@ fn in_both_forms(chain: Chain, check: impl Fn(Everything)) {
     let (gammas, xis) = (&logs(&raw.state_marginals), &logs(&raw.arc_marginals));
     check(raw);
     check(everything(Chain { scores: ChainScores::Posteriors { gammas, xis }, ..chain }));
+}
+
+#[test]
+fn marginals_of_any_width_and_sparsity_give_what_their_scores_do() {
+    for (states, spread) in (1..20).flat_map(|states| [3.0, 60.0, 2000.0].map(|spread| (states, spread))) {
+        let random = &mut fastrand::Rng::with_seed(states as u64);
+        let score =
+            |arc: usize| if arc % states > 0 && random.u8(..3) == 0 { FORBIDDEN } else { spread * random.f64() };
+        let scores: Vec<f64> = (0..7 * states * states).map(score).collect();
+        let raw = everything(of_arcs(states, &scores, None, None));
+        let [gammas, xis] =
+            [&raw.state_marginals, &raw.arc_marginals].map(|all| all.iter().map(|p| p.ln()).collect::<Vec<_>>());
+        for mut execution in every_level() {
+            let found = outputs_of(of_posteriors(states, &gammas, &xis), 1.0, false, &mut execution).unwrap();
+            assert_close(found.summary.entropy, raw.summary.entropy, 1e-10);
+            assert_all_close(&found.arc_gradient, &raw.arc_gradient, 1e-10);
+            assert_all_close(&found.state_gradient, &raw.state_gradient, 1e-10);
+        }
+    }
 }
 
 #[test]

@@ -2,11 +2,13 @@
 //!
 //! [`sweep`] is the algorithm, in the log domain; [`message`] and [`posterior`] hold its two formulas. [`scaled`] is
 //! the same on probabilities, which is several times faster and declines a chain whose range it cannot hold.
+//! [`marginals`] is its short form for what is already normalised.
 
 pub(crate) mod decoder;
 pub(crate) mod emissions;
 pub(crate) mod grid;
 mod input;
+mod marginals;
 mod message;
 mod output;
 mod posterior;
@@ -25,6 +27,7 @@ pub use spans::SpanEntropies;
 pub use topology::{ChainArc, MAX_ARCS, MAX_STATES, Topology};
 
 use self::emissions::EmissionSweeper;
+use self::marginals::MarginalSweeper;
 use self::output::Writer;
 use self::scores::{Centred, ScoreSource};
 use self::sweep::{Sink, Sweeper};
@@ -37,6 +40,7 @@ use crate::simd::SimdLevel;
 #[derive(Default)]
 struct Scratch {
     emissions: EmissionSweeper,
+    marginals: MarginalSweeper,
     sweeper: Sweeper,
     viterbi: Viterbi,
 }
@@ -101,7 +105,13 @@ impl Chain<'_> {
         let positions = self.positions();
         let needs_backward = outputs.check(&self.topology, positions)?;
         let wants_path = outputs.best_states.is_some() || outputs.best_arcs.is_some();
-        let (totals, spans) = match scratch.emissions.run(level, self, (outputs, gradient_scale), pulse)? {
+        let mut fast = scratch.emissions.run(level, self, (outputs, gradient_scale), pulse)?;
+        let conditional = outputs.forward_entropies.is_some() || outputs.backward_entropies.is_some();
+        if self.is_posterior() && !conditional && !outputs.spans {
+            let mut writer = Writer::new(outputs, gradient_scale, positions, self.topology.states)?;
+            fast = scratch.marginals.run(level, self, needs_backward.then_some(&mut writer), pulse)?;
+        }
+        let (totals, spans) = match fast {
             Some(totals) => (totals, None),
             None => {
                 let mut writer = Writer::new(outputs, gradient_scale, positions, self.topology.states)?;

@@ -104,6 +104,13 @@ impl<'a, 'b> Writer<'a, 'b> {
         Ok(Self { outputs, scale, positions, states, state_entropies, arc_entropies })
     }
 
+    /// Whether anything is written of the states at a position.
+    pub fn wants_states(&self, position: usize) -> bool {
+        let outputs = &self.outputs;
+        let by_position = [&outputs.state_marginals, &outputs.state_gradient, &outputs.position_entropies];
+        position == 0 || position + 1 == self.positions || outputs.spans || by_position.iter().any(|one| one.is_some())
+    }
+
     pub fn into_spans(self) -> Result<Option<SpanEntropies>> {
         self.outputs.spans.then(|| SpanEntropies::new(self.state_entropies, &self.arc_entropies)).transpose()
     }

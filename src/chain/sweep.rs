@@ -9,13 +9,20 @@ use super::topology::Topology;
 use crate::error::{Result, invalid, require};
 use crate::memory::{self, row, row_mut};
 use crate::parallel::Pulse;
+use crate::simd::math::Floats;
 use crate::simd::slices::{load, padded, starts, store};
 use crate::simd::*;
 
 /// How far log marginals may disagree with each other. Rounding stays far below this, and mistakes far above.
-const CONSISTENCY: f64 = 0.01;
+pub(super) const CONSISTENCY: f64 = 0.01;
 /// Log marginals below this weigh too little to be worth refusing.
 const NEGLIGIBLE: f64 = -12.0;
+
+/// The lanes in which the log of the sum of a state's xis is not its gamma.
+#[inline(always)]
+pub(super) fn disagreement<S: Simd, V: Floats<S>>(summed: V, given: V) -> V::Mask {
+    (summed - given).abs().simd_gt(CONSISTENCY) & summed.max(given).simd_gt(NEGLIGIBLE)
+}
 
 #[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct ChainTotals {
@@ -230,7 +237,7 @@ impl Sweeper {
         if source.is_posterior() {
             for start in starts(simd, if crossed { states } else { 0 }) {
                 let (summed, given) = (load(simd, &self.message.log, start), load(simd, &self.state_scores, start));
-                let disagree = (summed - given).abs().simd_gt(CONSISTENCY) & summed.max(given).simd_gt(NEGLIGIBLE);
+                let disagree = disagreement(summed, given);
                 if disagree.any_true() {
                     let state = start + disagree.to_bitmask().trailing_zeros() as usize;
                     return Err(invalid!(
