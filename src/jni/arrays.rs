@@ -51,8 +51,16 @@ pub(super) fn read_into<T: Element>(env: &Env, array: &Array<T>, values: &mut [T
     Ok(array.get_region(env, 0, unsafe { std::slice::from_raw_parts_mut(values.as_mut_ptr().cast(), values.len()) })?)
 }
 
+/// The safe call would first ask for a pending exception, which costs as much again. No entry point goes on after one.
+#[inline]
+pub(super) fn length(env: &Env, array: &JObject) -> Result<usize> {
+    require!(!array.is_null(), "an array is null");
+    let env = env.get_raw();
+    Ok(unsafe { ((**env).v1_1.GetArrayLength)(env, array.as_raw()) } as usize)
+}
+
 pub(super) fn read<T: Element>(env: &Env, array: &Array<T>) -> Result<Vec<T>> {
-    let length = array.len(env)?;
+    let length = length(env, array)?;
     let mut values = memory::with_capacity(length)?;
     // SAFETY: the copy fills exactly the capacity that was asked for.
     unsafe {
@@ -93,9 +101,12 @@ pub(super) fn with_item<T: Element, R>(
     index: usize,
     visit: impl FnOnce(&Env, &Array<T>) -> Result<R>,
 ) -> Result<R> {
-    let item: JObject = arrays.get_element(env, index)?;
-    // SAFETY: the Java side of each entry point builds these arrays itself, with the types that it is asked for.
-    let array = unsafe { Array::<T>::from_raw(env, item.into_raw()) };
+    // SAFETY: the Java side of each entry point builds these arrays itself, with the lengths and types that it is asked
+    // for. So the call cannot throw, and is spared the safe one's two checks.
+    let array = unsafe {
+        let raw = env.get_raw();
+        Array::<T>::from_raw(env, ((**raw).v1_1.GetObjectArrayElement)(raw, arrays.as_raw(), index as jint))
+    };
     let result = visit(env, &array);
     env.delete_local_ref(array);
     result

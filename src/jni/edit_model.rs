@@ -1,6 +1,6 @@
 //! `EditModel`: making, scoring and saving.
 
-use jni::objects::{JCharArray, JDoubleArray, JObject};
+use jni::objects::{JCharArray, JDoubleArray, JIntArray, JObject};
 use jni::sys::{jboolean, jdouble, jint};
 
 use super::arrays::{new, read_text};
@@ -84,14 +84,19 @@ natives! { EditModel:
     fn nativeScoreAll(
         env,
         model: Handle,
-        inputs: JObject<'local>,
-        outputs: JObject<'local>,
+        input_text: JCharArray<'local>,
+        input_symbols: JIntArray<'local>,
+        input_ends: JIntArray<'local>,
+        output_text: JCharArray<'local>,
+        output_symbols: JIntArray<'local>,
+        output_ends: JIntArray<'local>,
         as_matrix: jboolean,
         threads: jint,
         run: JObject<'local>,
     ) -> JDoubleArray<'local> {
-        let (model, inputs, outputs) =
-            (model.get::<EditModel>()?, PackedSequences::read(env, &inputs)?, PackedSequences::read(env, &outputs)?);
+        let model = model.get::<EditModel>()?;
+        let inputs = PackedSequences::of_fields(env, &input_text, &input_symbols, &input_ends)?;
+        let outputs = PackedSequences::of_fields(env, &output_text, &output_symbols, &output_ends)?;
         let count = inputs.count().saturating_mul(if as_matrix { outputs.count() } else { 1 });
         require!(
             i32::try_from(count).is_ok(),

@@ -4,10 +4,10 @@ use jni::Env;
 use jni::objects::{JDoubleArray, JIntArray, JLongArray, JObject, JObjectArray};
 use jni::sys::{jdouble, jint};
 
-use super::arrays::{Element, new, read, read_optional, with_item, write};
+use super::arrays::{Element, length, new, read, read_optional, with_item, write};
 use super::call::{execute, natives};
 use super::handle::Handle;
-use crate::chain::{Chain, ChainArc, ChainOutputs, ChainScores, EndScores, SpanEntropies, Topology};
+use crate::chain::{Chain, ChainArc, ChainOutputs, ChainScores, ChainSummary, EndScores, SpanEntropies, Topology};
 use crate::error::{Result, require};
 use crate::memory;
 
@@ -28,7 +28,10 @@ impl Input {
     fn read(env: &mut Env, shape: [u32; 3], arrays: &JObjectArray, first: usize) -> Result<Self> {
         let mut scores = |offset| with_item::<f64, _>(env, arrays, first + offset, read_optional::<f64>);
         let scores = [scores(0)?, scores(1)?, scores(2)?, scores(3)?];
-        let arcs = with_item::<u32, _>(env, arrays, first + 4, read_optional::<u32>)?;
+        Self::new(shape, scores, with_item::<u32, _>(env, arrays, first + 4, read_optional::<u32>)?)
+    }
+
+    fn new(shape: [u32; 3], scores: [Option<Vec<f64>>; 4], arcs: Option<Vec<u32>>) -> Result<Self> {
         let arcs = arcs.map(|ends| {
             memory::collect(ends.as_chunks().0.iter().map(|&[source, target]| ChainArc { source, target }))
         });
@@ -66,7 +69,7 @@ fn mirror<T: Element>(
 ) -> Result<()> {
     for (offset, buffer) in buffers.iter_mut().enumerate().filter(|(offset, _)| wanted >> offset & 1 == 1) {
         *buffer = Some(with_item::<T, _>(env, arrays, first + offset, |env, array| {
-            memory::filled(array.len(env)?, T::default())
+            memory::filled(length(env, array)?, T::default())
         })?);
     }
     Ok(())
@@ -80,6 +83,17 @@ fn copy_back<T: Element>(env: &mut Env, arrays: &JObjectArray, first: usize, buf
 }
 
 impl Buffers {
+    fn mirror(env: &mut Env, arrays: &JObjectArray, first: usize, wanted: jint) -> Result<Self> {
+        let mut buffers = Self::default();
+        mirror(env, arrays, first, wanted, &mut buffers.tables)?;
+        mirror(env, arrays, first + TABLES, wanted >> TABLES, &mut buffers.paths).map(|()| buffers)
+    }
+
+    fn copy_back(&self, env: &mut Env, arrays: &JObjectArray, first: usize) -> Result<()> {
+        copy_back(env, arrays, first, &self.tables)?;
+        copy_back(env, arrays, first + TABLES, &self.paths)
+    }
+
     fn outputs(&mut self, spans: bool) -> ChainOutputs<'_> {
         let mut tables = self.tables.iter_mut().map(Option::as_deref_mut);
         let mut next = || tables.next().flatten();
@@ -102,7 +116,39 @@ impl Buffers {
     }
 }
 
+fn numbers(summary: &ChainSummary) -> [f64; 3] {
+    [summary.entropy, summary.log_z, summary.best_log_prob.unwrap_or(f64::NAN)]
+}
+
 natives! { EntropyLattice:
+    // Each call back into the JVM costs about as much as a position of a small lattice, so this makes few.
+    fn nativeRunOne(
+        env,
+        form: jint,
+        length: jint,
+        states: jint,
+        first: JDoubleArray<'local>,
+        second: JDoubleArray<'local>,
+        initial: JDoubleArray<'local>,
+        last: JDoubleArray<'local>,
+        arcs: JIntArray<'local>,
+        gradient_scale: jdouble,
+        wanted: jint,
+        outputs: JObjectArray<'local>,
+        results: JDoubleArray<'local>,
+    ) -> jdouble {
+        let scores = |array| read_optional::<f64>(env, array);
+        let scores = [scores(&first)?, scores(&second)?, scores(&initial)?, scores(&last)?];
+        let input = Input::new([form, length, states].map(jint::cast_unsigned), scores, read_optional(env, &arcs)?)?;
+        let mut buffers = Buffers::mirror(env, &outputs, 0, wanted)?;
+        let summary = input.chain().run(gradient_scale, &mut buffers.outputs(false))?;
+        buffers.copy_back(env, &outputs, 0)?;
+        if !results.is_null() {
+            write(env, &results, &numbers(&summary))?;
+        }
+        Ok(summary.entropy)
+    }
+
     fn nativeRun(
         env,
         shapes: JIntArray<'local>,
@@ -118,22 +164,15 @@ natives! { EntropyLattice:
         let inputs =
             shapes.as_chunks().0.iter().enumerate().map(|(k, &shape)| Input::read(env, shape, &inputs, k * INPUTS));
         let inputs = memory::try_collect(inputs)?;
-        let mut buffers = memory::collect(inputs.iter().map(|_| Buffers::default()))?;
-        for (k, buffers) in buffers.iter_mut().enumerate() {
-            mirror(env, &outputs, k * OUTPUTS, wanted, &mut buffers.tables)?;
-            mirror(env, &outputs, k * OUTPUTS + TABLES, wanted >> TABLES, &mut buffers.paths)?;
-        }
+        let mut buffers = memory::try_collect((0..inputs.len()).map(|k| Buffers::mirror(env, &outputs, k * OUTPUTS, wanted)))?;
         let chains = memory::collect(inputs.iter().map(Input::chain))?;
         let mut views = memory::collect(buffers.iter_mut().map(|buffers| buffers.outputs(!spans.is_null())))?;
         let summaries =
             execute(env, threads, &run, |execution| Chain::run_batch(&chains, gradient_scale, &mut views, execution))?;
         for (k, buffers) in buffers.iter().enumerate() {
-            copy_back(env, &outputs, k * OUTPUTS, &buffers.tables)?;
-            copy_back(env, &outputs, k * OUTPUTS + TABLES, &buffers.paths)?;
+            buffers.copy_back(env, &outputs, k * OUTPUTS)?;
         }
-        let numbers =
-            summaries.iter().map(|summary| [summary.entropy, summary.log_z, summary.best_log_prob.unwrap_or(f64::NAN)]);
-        let numbers = new(env, memory::collect(numbers)?.as_flattened())?;
+        let numbers = new(env, memory::collect(summaries.iter().map(numbers))?.as_flattened())?;
         if !spans.is_null() {
             let handles = summaries.into_iter().map(|summary| summary.spans.map_or(0, |spans| Handle::new(spans).0));
             write::<i64>(env, &spans, &memory::collect(handles)?)?;

@@ -35,8 +35,13 @@ impl PackedSequences {
                 JIntArray::from_raw(env, ends.into_raw()),
             )
         };
-        let units = if text.is_null() { Units::Symbols(read(env, &symbols)?) } else { Units::Text(read(env, &text)?) };
-        Ok(Self { units, ends: read(env, &ends)? })
+        Self::of_fields(env, &text, &symbols, &ends)
+    }
+
+    /// Finding the fields by name takes as long as scoring ten short pairs, so the shortest calls pass them.
+    pub fn of_fields(env: &Env, text: &JCharArray, symbols: &JIntArray, ends: &JIntArray) -> Result<Self> {
+        let units = if text.is_null() { Units::Symbols(read(env, symbols)?) } else { Units::Text(read(env, text)?) };
+        Ok(Self { units, ends: read(env, ends)? })
     }
 
     #[inline(always)]

@@ -82,6 +82,15 @@ public final class EditModel extends SavedHandle implements Serializable {
         return score(new PackedPair(input, output), false);
     }
 
+    /**
+     * As {@link #logProb(int[], int[])}, for an input and an output that already lie end to end, which spares a copy.
+     *
+     * @param inputLength -1 for the null input
+     */
+    public double logProbOfJoined(int[] symbols, int inputLength) {
+        return score(new PackedPair(symbols, inputLength), true);
+    }
+
     private double score(PackedPair pair, boolean asLog) {
         try (Lease model = lease()) {
             return nativeScore(model.address, pair.units, pair.isText, pair.inputLength, pair.outputLength, asLog);
@@ -112,7 +121,17 @@ public final class EditModel extends SavedHandle implements Serializable {
         Objects.requireNonNull(inputs, "inputs");
         Objects.requireNonNull(outputs, "outputs");
         try (Lease model = lease()) {
-            return nativeScoreAll(model.address, inputs, outputs, asMatrix, run.threads, run.monitor());
+            return nativeScoreAll(
+                    model.address,
+                    inputs.text,
+                    inputs.symbols,
+                    inputs.ends,
+                    outputs.text,
+                    outputs.symbols,
+                    outputs.ends,
+                    asMatrix,
+                    run.threads,
+                    run.monitor());
         }
     }
 
@@ -311,7 +330,16 @@ public final class EditModel extends SavedHandle implements Serializable {
             long model, Object units, boolean isText, int inputLength, int outputLength, boolean asLog);
 
     private static native double[] nativeScoreAll(
-            long model, Sequences inputs, Sequences outputs, boolean asMatrix, int threads, RunOptions run);
+            long model,
+            char[] inputText,
+            int[] inputSymbols,
+            int[] inputEnds,
+            char[] outputText,
+            int[] outputSymbols,
+            int[] outputEnds,
+            boolean asMatrix,
+            int threads,
+            RunOptions run);
 
     private static native long nativeCorpus(long model, Sequences inputs, Sequences outputs, double[] weights);
 

@@ -145,17 +145,53 @@ public final class EntropyLattice {
      * @throws NoPathException if no path is possible
      */
     public EntropyResult run(double gradientScale, EntropyOutput... outputs) {
-        return runAll(Collections.singletonList(this), gradientScale, RunOptions.UNWATCHED, outputs)
-                .get(0);
+        int wanted = bits(outputs);
+        if (wanted >> TABLES != 0) {
+            return runAll(Collections.singletonList(this), gradientScale, RunOptions.UNWATCHED, outputs)
+                    .get(0);
+        }
+        Object[] tables = new Object[TABLES + 1];
+        allocate(outputs, tables, 0);
+        // Of posteriors, the other numbers are known unless the best path is wanted.
+        boolean needsNumbers = form != Form.POSTERIORS || wanted >> EntropyOutput.BEST_STATES.ordinal() != 0;
+        double[] numbers = {0, 0, Double.NaN};
+        NativeLibrary.load();
+        double entropy = nativeRunOne(
+                form.ordinal(),
+                length,
+                states,
+                arrays[0],
+                arrays[1],
+                arrays[INITIAL],
+                arrays[FINAL],
+                arrays[ARCS],
+                gradientScale,
+                wanted,
+                tables,
+                needsNumbers ? numbers : null);
+        return new EntropyResult(entropy, numbers[1], numbers[2], tables);
+    }
+
+    private static int bits(EntropyOutput[] outputs) {
+        int bits = 0;
+        for (EntropyOutput output : outputs) {
+            bits |= 1 << output.ordinal();
+        }
+        return bits;
+    }
+
+    private void allocate(EntropyOutput[] outputs, Object[] tables, int first) {
+        for (EntropyOutput output : outputs) {
+            if (output != EntropyOutput.SPANS) {
+                tables[first + output.ordinal()] = output.allocate(positions(), states, arcCount());
+            }
+        }
     }
 
     /** Runs each of {@code lattices}, which may differ in every way, on threads. */
     public static List<EntropyResult> runAll(
             List<EntropyLattice> lattices, double gradientScale, RunOptions run, EntropyOutput... outputs) {
-        int wanted = 0;
-        for (EntropyOutput output : outputs) {
-            wanted |= 1 << output.ordinal();
-        }
+        int wanted = bits(outputs);
         EntropyLattice[] batch = lattices.toArray(new EntropyLattice[0]);
         Object[] tables = new Object[Arguments.arrayLength((long) batch.length * TABLES, "the results")];
         Object[] inputs = new Object[batch.length * ARRAYS];
@@ -164,12 +200,7 @@ public final class EntropyLattice {
             EntropyLattice lattice = batch[k];
             System.arraycopy(new int[] {lattice.form.ordinal(), lattice.length, lattice.states}, 0, shapes, 3 * k, 3);
             System.arraycopy(lattice.arrays, 0, inputs, k * ARRAYS, ARRAYS);
-            for (EntropyOutput output : outputs) {
-                if (output != EntropyOutput.SPANS) {
-                    tables[k * TABLES + output.ordinal()] =
-                            output.allocate(lattice.positions(), lattice.states, lattice.arcCount());
-                }
-            }
+            lattice.allocate(outputs, tables, k * TABLES);
         }
         long[] spans = wanted >> TABLES == 0 ? null : new long[batch.length];
         NativeLibrary.load();
@@ -205,6 +236,20 @@ public final class EntropyLattice {
             System.arraycopy(rows[row], 0, flat, start + row * width, width);
         }
     }
+
+    private static native double nativeRunOne(
+            int form,
+            int length,
+            int states,
+            Object first,
+            Object second,
+            Object initial,
+            Object last,
+            Object arcs,
+            double gradientScale,
+            int wanted,
+            Object[] tables,
+            double[] numbers);
 
     private static native double[] nativeRun(
             int[] shapes,

@@ -37,6 +37,13 @@ final class PackedPair {
         isText = false;
     }
 
+    PackedPair(int[] joined, int inputLength) {
+        this.inputLength = Arguments.atLeast(-1, inputLength, "inputLength");
+        outputLength = Arguments.atLeast(0, joined.length - Math.max(inputLength, 0), "the output's length");
+        units = joined;
+        isText = false;
+    }
+
     private int totalLength() {
         return Arguments.arrayLength((long) Math.max(inputLength, 0) + outputLength, "the pair");
     }

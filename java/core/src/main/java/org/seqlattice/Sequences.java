@@ -1,6 +1,7 @@
 package org.seqlattice;
 
 import java.io.Serializable;
+import java.util.Arrays;
 import java.util.Collection;
 import java.util.Objects;
 
@@ -10,13 +11,14 @@ import java.util.Objects;
  */
 public final class Sequences implements Serializable {
     private static final long serialVersionUID = 1L;
+    private static final int BLOCK = 256, SHORT = 16;
 
-    /** The native side reads these three. Either the first or the second is null. */
-    private final char[] text;
+    /** Either the text or the symbols are null. */
+    final char[] text;
 
-    private final int[] symbols;
+    final int[] symbols;
     /** Where each string ends; for the null input, the complement of that. */
-    private final int[] ends;
+    final int[] ends;
 
     private Sequences(char[] text, int[] symbols, int[] ends) {
         this.text = text;
@@ -33,12 +35,39 @@ public final class Sequences implements Serializable {
             ends[k] = strings[k] == null ? ~(int) total : (int) total;
         }
         char[] text = new char[Arguments.arrayLength(total, "the strings")];
-        for (int k = 0; k < strings.length; k++) {
-            if (strings[k] != null) {
-                strings[k].getChars(0, strings[k].length(), text, ends[k] - strings[k].length());
+        if (strings.length >= BLOCK && total < (long) SHORT * strings.length) {
+            copyByLength(strings, ends, text);
+        } else {
+            for (int k = 0; k < strings.length; k++) {
+                copy(strings[k], ends[k], text);
             }
         }
         return new Sequences(text, null, ends);
+    }
+
+    private static void copy(String string, int end, char[] text) {
+        if (string != null) {
+            string.getChars(0, string.length(), text, end - string.length());
+        }
+    }
+
+    /** Copying a short string costs little but a mispredicted loop, so each block goes a length at a time. */
+    private static void copyByLength(String[] strings, int[] ends, char[] text) {
+        int[] lastOfLength = new int[2 * SHORT], previous = new int[BLOCK];
+        for (int first = 0, count; first < strings.length; first += count) {
+            count = Math.min(BLOCK, strings.length - first);
+            Arrays.fill(lastOfLength, -1);
+            for (int k = 0; k < count; k++) {
+                int length = strings[first + k] == null ? 0 : strings[first + k].length() & (2 * SHORT - 1);
+                previous[k] = lastOfLength[length];
+                lastOfLength[length] = k;
+            }
+            for (int last : lastOfLength) {
+                for (int k = last; k >= 0; k = previous[k]) {
+                    copy(strings[first + k], ends[first + k], text);
+                }
+            }
+        }
     }
 
     /** Copies strings, for a text model. */

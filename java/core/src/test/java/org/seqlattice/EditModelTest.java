@@ -68,6 +68,25 @@ class EditModelTest {
     }
 
     @Test
+    void manyShortStringsArePackedInOrder() {
+        String[] strings = new String[700];
+        Arrays.setAll(
+                strings,
+                k -> k % 50 == 0 ? null : String.join("", Collections.nCopies(k % 99 == 0 ? 20 : k % 5, "ü" + k)));
+        String joined =
+                Arrays.stream(strings).map(one -> one == null ? "" : one).reduce("", String::concat);
+        assertEquals(joined, new String(Sequences.of(strings).text));
+    }
+
+    @Test
+    void aJoinedPairScoresAsItsHalvesDo() {
+        int[] joined = {0, 1, 1};
+        assertEquals(symbols.logProb(new int[] {0}, new int[] {1, 1}), symbols.logProbOfJoined(joined, 1));
+        assertEquals(symbols.logProb(null, joined), symbols.logProbOfJoined(joined, -1));
+        refused("length", () -> symbols.logProbOfJoined(joined, 4));
+    }
+
+    @Test
     void wrappedSymbolsAreReadAfreshOnEachCall() {
         int[] packed = {0, 0, 1};
         Sequences inputs = Sequences.ofSymbols(A, null), outputs = Sequences.wrapSymbols(packed, new int[] {1, 3});

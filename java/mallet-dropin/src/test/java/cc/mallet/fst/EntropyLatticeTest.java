@@ -10,10 +10,14 @@ import cc.mallet.types.ArraySequence;
 import cc.mallet.types.FeatureSequence;
 import cc.mallet.types.FeatureVector;
 import cc.mallet.types.FeatureVectorSequence;
+import cc.mallet.types.Instance;
+import cc.mallet.types.InstanceList;
 import cc.mallet.types.Sequence;
 import java.util.Arrays;
+import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.seqlattice.NoPathException;
+import org.seqlattice.mallet.CrfOptimizable;
 import org.seqlattice.mallet.PosteriorEntropy;
 
 /** Each case in which MALLET's class is wrong, and its contract where it is right. */
@@ -81,6 +85,26 @@ class EntropyLatticeTest {
                 new SumLatticeDefault(crf, input(1), new FeatureSequence(labels, new int[] {1}), null, true);
         assertEquals(
                 0, new EntropyLattice(input(1), chosen.getGammas(), chosen.getXis(), crf, null, 1).getEntropy(), 1e-12);
+    }
+
+    @Test
+    void aCrfWithFewOfThePossibleArcsHasTheGradientOfItsObjective() {
+        CRF crf = new CRF(features, labels);
+        for (int state = 0; state < 20; state++) {
+            crf.addState("s" + state, new String[] {"s" + (state + 7) % 20, "s" + (state + 1) % 20});
+        }
+        double[] expected =
+                new Random(1).doubles(crf.getParameters().getNumFactors()).toArray();
+        crf.getParameters().setParameters(expected);
+        InstanceList data = new InstanceList(features, null);
+        data.add(new Instance(input(5), null, null, null));
+        try (CrfOptimizable objective = CrfOptimizable.entropy(crf, data, 1)) {
+            assertEquals(
+                    objective.getValueAndGradient(expected), lattice(crf, 5).getEntropy(), 1e-12);
+        }
+        double[] found = new double[expected.length];
+        gradient.getParameters(found);
+        assertArrayEquals(expected, found, 1e-12);
     }
 
     @Test

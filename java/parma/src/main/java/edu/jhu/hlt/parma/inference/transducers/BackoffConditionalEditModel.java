@@ -40,6 +40,8 @@ public class BackoffConditionalEditModel implements StringEditModel, Serializabl
     private static final EditTrainOptions WITHOUT_DEV =
             EditTrainOptions.builder().maxIterations(25).build();
     private static final int MOST_DRAWS = 1000;
+    /** Fewer pairs are scored sooner one by one. */
+    private static final int LEAST_BATCH = 8;
 
     /** The size of the input alphabet when this object was made or read. */
     protected int sizeInAlph;
@@ -91,11 +93,20 @@ public class BackoffConditionalEditModel implements StringEditModel, Serializabl
 
     @Override
     public double logp(AnnotatedString x, AnnotatedString y) {
-        return model.logProb(Glyphs.of(x), Glyphs.of(y));
+        return score(x, y);
+    }
+
+    private double score(AnnotatedString x, AnnotatedString y) {
+        return model.logProbOfJoined(Glyphs.joined(x, y), Glyphs.length(x));
     }
 
     @Override
     public double[] logp(AnnotatedString[] xs, AnnotatedString[] ys) {
+        if (xs.length < LEAST_BATCH && xs.length == ys.length) {
+            double[] scores = new double[xs.length];
+            Arrays.setAll(scores, k -> score(xs[k], ys[k]));
+            return scores;
+        }
         return model.logProbs(
                 Glyphs.ofInputs(xs).sequences(), Glyphs.ofOutputs(ys).sequences(), RUN);
     }

@@ -43,7 +43,18 @@ final class Glyphs {
         return symbols;
     }
 
-    private static int length(AnnotatedString string) {
+    static int[] joined(AnnotatedString input, AnnotatedString output) {
+        int split = length(input),
+                rest =
+                        Objects.requireNonNull(output, "only an input can be null")
+                                .len();
+        int[] symbols = new int[Math.addExact(split, rest)];
+        copy(input, symbols, 0, split);
+        copy(output, symbols, split, rest);
+        return symbols;
+    }
+
+    static int length(AnnotatedString string) {
         return string == null ? 0 : string.len();
     }
 
