@@ -86,6 +86,10 @@ fn match_ranks_the_sample_data_however_it_is_saved() {
         format!("\u{feff}\r\n{}", text.replace('\n', "\r\n\r\n").replace('ü', "u\u{308}").trim_end())
     });
     assert_eq!(program.run(&FILES).replace("u\u{308}", "ü"), clean);
+
+    let quoted = |line: &str| format!("\"{}\" \n", line.replace('\t', "\"\t \""));
+    write_surnames(&program, |text| text.lines().map(quoted).collect());
+    assert_eq!(program.run(&FILES), clean);
 }
 
 #[test]

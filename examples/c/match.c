@@ -5,6 +5,7 @@
 // TRAIN has `original<TAB>variant` lines. A third column is the pair's weight, and the original \N is the null input.
 // CANDIDATES and QUERIES have a string in their first column. A second column in CANDIDATES is a weight, such as a word
 // count. Prints `query<TAB>candidate<TAB>score` lines, best first; the score is ln p(query | candidate) + ln weight.
+// Spaces around a field, and a spreadsheet's quotes, are not part of it.
 // --context selects the context model, which is slower and makes fewer errors.
 #include <errno.h>
 #include <seqlattice.h>
@@ -29,6 +30,19 @@ typedef struct {
 static void *resize(void *memory, size_t count, size_t size) {
     if (!(memory = realloc(memory, (count + 1) * size))) FAIL("out of memory");
     return memory;
+}
+
+// Drops the spaces around a field, and the quotes that a spreadsheet puts around one, inside which "" is a quote.
+static char *unwrap(char *field) {
+    field += strspn(field, " ");
+    char *end = field + strlen(field), *from, *to = field;
+    while (end > field && end[-1] == ' ') *--end = '\0';
+    if (*field != '"') return field;
+    for (from = field + 1; *from && (*from != '"' || from[1] == '"');) from += 1 + (*from == '"');
+    if (from != end - 1) return field;
+    for (from = field + 1; from < end - 1; from += 1 + (*from == '"')) *to++ = *from;
+    *to = '\0';
+    return field;
 }
 
 static table read_table(const char *path, const edit_model *model) {
@@ -59,7 +73,7 @@ static table read_table(const char *path, const edit_model *model) {
         for (int c = 0; c < 3; c++) {
             char *tab = line ? strchr(line, '\t') : NULL;
             if (tab) *tab++ = '\0';
-            t.column[c][t.rows] = seqlattice_text(line);
+            t.column[c][t.rows] = seqlattice_text(line ? unwrap(line) : NULL);
             line = tab;
         }
         t.line[t.rows++] = number;
@@ -79,7 +93,7 @@ static double *read_weights(const table *t, int column) {
         char *end = "";
         const char *text = t->column[column][k].data;
         weights[k] = text && *text ? strtod(text, &end) : 1;
-        if (end[strspn(end, " ")] || !(weights[k] >= 0 && weights[k] <= 1e100))
+        if (*end || !(weights[k] >= 0 && weights[k] <= 1e100))
             FAIL("%s, line %zu: the weight \"%s\" is not a number from 0 to 1e100", t->path, t->line[k], text);
     }
     return weights;
