@@ -76,7 +76,8 @@ impl Chain<'_> {
         match self.scores {
             ChainScores::Posteriors { gammas, xis } => {
                 check_shape("gammas", gammas.len(), length + 1, states)?;
-                check_shape("xis", xis.len(), length + 1, arcs).or_else(|_| check_shape("xis", xis.len(), length, arcs))
+                let has_extra_row = (length + 1).checked_mul(arcs) == Some(xis.len());
+                check_shape("xis", xis.len(), length + usize::from(has_extra_row), arcs)
             }
             ChainScores::Arcs { scores, ends } => {
                 check_shape("arc_scores", scores.len(), length, arcs).and(ends.check(states))

@@ -2,7 +2,7 @@
 
 use jni::Env;
 use jni::objects::{JCharArray, JObject, JObjectArray, JPrimitiveArray, TypeArray};
-use jni::sys::jint;
+use jni::sys::{JNIEnv, jint};
 
 use crate::error::{Result, invalid, require};
 use crate::memory;
@@ -17,8 +17,9 @@ pub(super) unsafe trait Element: Copy + Default {
     /// Copies the start of an array, with none of the safe call's checks, to memory that may be uninitialised.
     ///
     /// # Safety
-    /// The array must be of this type, and it and `target` must hold `length` items. The copy then cannot throw.
-    unsafe fn copy(env: &Env, array: &JObject, length: usize, target: *mut Self);
+    /// `env` must be this thread's. The array must be of this type, and it and `target` must hold `length` items.
+    /// The copy then cannot throw.
+    unsafe fn copy(env: *mut JNIEnv, array: &JObject, length: usize, target: *mut Self);
 }
 
 macro_rules! elements {
@@ -27,8 +28,7 @@ macro_rules! elements {
             type Java = $java;
 
             #[inline(always)]
-            unsafe fn copy(env: &Env, array: &JObject, length: usize, target: *mut Self) {
-                let env = env.get_raw();
+            unsafe fn copy(env: *mut JNIEnv, array: &JObject, length: usize, target: *mut Self) {
                 unsafe { ((**env).v1_1.$copy)(env, array.as_raw(), 0, length as jint, target.cast()) }
             }
         }
@@ -64,7 +64,7 @@ pub(super) fn read<T: Element>(env: &Env, array: &Array<T>) -> Result<Vec<T>> {
     let mut values = memory::with_capacity(length)?;
     // SAFETY: the copy fills exactly the capacity that was asked for.
     unsafe {
-        T::copy(env, array, length, values.as_mut_ptr());
+        T::copy(env.get_raw(), array, length, values.as_mut_ptr());
         values.set_len(length);
     }
     Ok(values)

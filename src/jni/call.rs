@@ -1,6 +1,7 @@
 //! What every entry point shares: its declaration, its exceptions, and progress.
 
 use std::cell::RefCell;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use jni::objects::{JObject, JValue};
 use jni::strings::JNIString;
@@ -49,6 +50,13 @@ pub(super) fn guard<'local, T: Default>(
         Outcome::Panic(panic) => throw(env, &Error::from_panic(&*panic)),
     }
     T::default()
+}
+
+/// The same without setting up an [`Env`], which costs a fifteenth of a short pair's time.
+#[inline(always)]
+pub(super) fn guard_bare<T: Default>(env: EnvUnowned, body: impl FnOnce(&EnvUnowned) -> Result<T>) -> T {
+    let outcome = catch_unwind(AssertUnwindSafe(|| body(&env))).unwrap_or_else(|panic| Err(Error::from_panic(&*panic)));
+    outcome.inspect_err(|error| throw(env, error)).unwrap_or_default()
 }
 
 /// An exception that is already pending, such as a listener's, is the real cause and stays.

@@ -33,7 +33,9 @@ natives! { Alignment:
         parts: JObjectArray<'local>,
     ) -> () {
         let (model, lengths) = (model.get::<EditModel>()?, (input_length, output_length));
-        let found = with_pair(env, (&units, is_text), lengths, |input, output| model.align(input, output))?;
+        // SAFETY: the pointer is this call's own.
+        let raw = unsafe { jni::EnvUnowned::from_raw(env.get_raw()) };
+        let found = with_pair(&raw, (&units, is_text), lengths, |input, output| model.align(input, output))?;
         let (edits, log_prob) = (new(env, &packed(&found.edits)?)?, new(env, &[found.log_prob])?);
         let text = new(env, found.to_text()?.as_bytes())?;
         parts.set_element(env, 0, edits)?;

@@ -1,10 +1,11 @@
 //! `EditModel`: making, scoring and saving.
 
-use jni::objects::{JCharArray, JDoubleArray, JIntArray, JObject};
+use jni::EnvUnowned;
+use jni::objects::{JCharArray, JClass, JDoubleArray, JIntArray, JObject};
 use jni::sys::{jboolean, jdouble, jint};
 
 use super::arrays::{new, read_text};
-use super::call::{execute, natives};
+use super::call::{execute, guard_bare, natives};
 use super::handle::Handle;
 use super::sequences::{PackedSequences, with_pair};
 use crate::edit::{AlphabetOptions, EditModel, EditModelKind, EditModelOptions, Encoding, Sequences, TextForm};
@@ -66,21 +67,6 @@ natives! { EditModel:
         )
     }
 
-    fn nativeScore(
-        env,
-        model: Handle,
-        units: JObject<'local>,
-        is_text: jboolean,
-        input_length: jint,
-        output_length: jint,
-        as_log: jboolean,
-    ) -> jdouble {
-        let model = model.get::<EditModel>()?;
-        with_pair(env, (&units, is_text), (input_length, output_length), |input, output| {
-            if as_log { model.log_prob(input, output) } else { model.prob(input, output) }
-        })
-    }
-
     fn nativeScoreAll(
         env,
         model: Handle,
@@ -107,4 +93,23 @@ natives! { EditModel:
         execute(env, threads, &run, |execution| score(model, &inputs, &outputs, &mut scores, execution))?;
         new(env, &scores)
     }
+}
+
+#[unsafe(export_name = "Java_org_seqlattice_EditModel_nativeScore")]
+extern "system" fn score(
+    env: EnvUnowned,
+    _class: JClass,
+    model: Handle,
+    units: JObject,
+    is_text: jboolean,
+    input_length: jint,
+    output_length: jint,
+    as_log: jboolean,
+) -> jdouble {
+    guard_bare(env, |env| {
+        let model = model.get::<EditModel>()?;
+        with_pair(env, (&units, is_text), (input_length, output_length), |input, output| {
+            if as_log { model.log_prob(input, output) } else { model.prob(input, output) }
+        })
+    })
 }

@@ -1,9 +1,8 @@
 //! Strings as `Sequences` packs them, and as `EditModel` packs one pair.
 
-use jni::Env;
 use jni::objects::{JCharArray, JIntArray, JObject};
 use jni::sys::jint;
-use jni::{jni_sig, jni_str};
+use jni::{Env, EnvUnowned, jni_sig, jni_str};
 
 use super::arrays::{Element, read};
 use crate::edit::{Sequence, Sequences};
@@ -75,7 +74,7 @@ impl Sequences for PackedSequences {
 /// length of -1 is the null input.
 #[inline(always)]
 pub(super) fn with_pair<R>(
-    env: &Env,
+    env: &EnvUnowned,
     (units, is_text): (&JObject, bool),
     (input_length, output_length): (jint, jint),
     job: impl FnOnce(Sequence, Sequence) -> Result<R>,
@@ -93,7 +92,7 @@ pub(super) fn with_pair<R>(
                 memory::grow(&mut many, length, 0).map(|()| &mut many[..])?
             };
             // SAFETY: Java has just made an array of this type and length.
-            unsafe { Element::copy(env, units, length, copied.as_mut_ptr()) };
+            unsafe { Element::copy(env.as_raw(), units, length, copied.as_mut_ptr()) };
             job(if input_length < 0 { Sequence::Null } else { $form(&copied[..split]) }, $form(&copied[split..]))
         }};
     }

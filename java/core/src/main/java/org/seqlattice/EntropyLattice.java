@@ -26,6 +26,9 @@ public final class EntropyLattice {
     /** How many outputs are arrays, and how many numbers sum up each lattice. */
     private static final int TABLES = EntropyOutput.SPANS.ordinal(), NUMBERS = 3;
 
+    /** A loop copies a row of this many sooner than a call does. */
+    private static final int NARROW = 4;
+
     private final Form form;
     private final int length;
     private final int states;
@@ -233,7 +236,13 @@ public final class EntropyLattice {
                 throw new IllegalArgumentException(
                         "a row of " + name + " has " + rows[row].length + " values, not " + width);
             }
-            System.arraycopy(rows[row], 0, flat, start + row * width, width);
+            if (width > NARROW) {
+                System.arraycopy(rows[row], 0, flat, start + row * width, width);
+            } else {
+                for (int column = 0; column < width; column++) {
+                    flat[start + row * width + column] = rows[row][column];
+                }
+            }
         }
     }
 
