@@ -94,7 +94,7 @@ def ratio(original: float, ours: float | None) -> str:
     if ours is None:
         return "-"
     value = original / ours
-    return f"**{value:.2f}**" if value < 1 else f"{value:.1f}" if value < 10 else f"{value:.0f}"
+    return f"**{value:.2g}**" if value < 1 else f"{value:.1f}" if value < 10 else f"{value:.0f}"
 
 
 def print_row(*cells: str) -> None:
