@@ -261,8 +261,9 @@ fn in_both_forms(chain: Chain, check: impl Fn(Everything)) {
 fn marginals_of_any_width_and_sparsity_give_what_their_scores_do() {
     for (states, spread) in (1..20).flat_map(|states| [3.0, 60.0, 2000.0].map(|spread| (states, spread))) {
         let random = &mut fastrand::Rng::with_seed(states as u64);
-        let score =
-            |arc: usize| if arc % states > 0 && random.u8(..3) == 0 { FORBIDDEN } else { spread * random.f64() };
+        let score = |arc: usize| {
+            if !arc.is_multiple_of(states) && random.u8(..3) == 0 { FORBIDDEN } else { spread * random.f64() }
+        };
         let scores: Vec<f64> = (0..7 * states * states).map(score).collect();
         let raw = everything(of_arcs(states, &scores, None, None));
         let [gammas, xis] =
