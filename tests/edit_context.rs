@@ -4,7 +4,7 @@ mod common;
 
 use std::collections::HashMap;
 
-use common::naive_context::{MoveCounts, NaiveContext};
+use common::naive_context::{NaiveContext, NaiveCounts};
 use common::*;
 use fastrand::Rng;
 use seqlattice::*;
@@ -53,20 +53,41 @@ fn scores_and_counts_match_the_naive_twin_at_every_level_and_length() {
         for (rows, columns) in [(400, 3), (2, 400), (9, 318)] {
             pairs.push((noisy_pair(random, rows, size).0, (0..columns).map(|_| random.u32(..size)).collect(), 2.0));
         }
-        let (naive, mut counts) = (NaiveContext::from_bytes(&model.to_bytes().unwrap()), MoveCounts::new());
+        let (naive, mut counts) = (NaiveContext::from_bytes(&model.to_bytes().unwrap()), NaiveCounts::default());
         let expected: Vec<f64> = pairs.iter().map(|(x, y, w)| naive.log_prob(Some(x), y, *w, &mut counts)).collect();
         for execution in &mut every_level().collect::<Vec<_>>() {
             assert_all_close(&scores(&model, &pairs, execution), &expected, 1e-11);
             let found = model.expected_counts(&symbol_corpus(&model, &pairs), execution).unwrap();
-            let found = NaiveContext::saved_move_counts(&found.to_bytes().unwrap());
-            assert_eq!(found.len(), counts.len());
-            counts.iter().for_each(|(key, counts)| assert_all_close(&found[key], counts, 1e-9));
+            let found = NaiveCounts::from_bytes(&found.to_bytes().unwrap()).0;
+            assert_eq!(found.len(), counts.0.len());
+            counts.0.iter().for_each(|(key, counts)| assert_all_close(&found[key], counts, 1e-9));
         }
         let alone: Vec<f64> = pairs.iter().map(|(x, y, _)| model.log_prob(&x[..], &y[..]).unwrap()).collect();
         assert_eq!(alone, scores(&model, &pairs, &mut run()), "a score must not depend on its batch");
         let null = model.log_prob(Sequence::Null, &[1, 2][..]).unwrap();
         assert_close(null, naive.log_prob(None, &[1, 2], 0.0, &mut counts), 1e-11);
     }
+}
+
+#[test]
+fn the_m_step_follows_the_manual() {
+    let model = trained(12);
+    let counts = model.expected_counts(&symbol_corpus(&model, &pairs(11, 3000, 12)), &mut run()).unwrap();
+    model.apply_counts(&counts).unwrap();
+    let counts = NaiveCounts::from_bytes(&counts.to_bytes().unwrap());
+    let (kept, expected) = NaiveContext::from_bytes(&model.to_bytes().unwrap()).estimates(&counts);
+    assert!(kept.len() > 10_000);
+    assert_all_close(&kept, &expected, 1e-11);
+}
+
+#[test]
+fn a_move_depends_on_the_last_symbol_written() {
+    // An x becomes an a or a b at random, and the y after it goes only with the b.
+    let model = context_model(Default::default());
+    let corpus = text_corpus(&model, &[("xy", "ay"), ("xy", "b")].repeat(200));
+    model.train(&corpus, None, &Default::default(), &mut run()).unwrap();
+    let [with_a, with_b, crossed] = ["ay", "b", "a"].map(|output| model.prob("xy", output).unwrap());
+    assert!(with_a > 0.45 && with_b > 0.45 && crossed < 0.02, "{with_a}, {with_b} and {crossed}");
 }
 
 #[test]

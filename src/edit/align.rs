@@ -9,11 +9,12 @@ use std::ops::Range;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::alphabet::Encoding;
-use super::context::moves::output_key;
+use super::context::moves::{BORDER, history};
 use super::edits::{Edit, EditKind};
 use super::model::EditModel;
 use super::pool::Pool;
 use super::sequence::Sequence;
+use super::support::SymbolSet;
 use super::transducer::{Action, BACKOFF_STATES, ByWriter, CONTEXT_STATES, DRAWN, START_STATE, Transducer};
 use crate::error::{Error, Result, require};
 use crate::memory;
@@ -72,6 +73,8 @@ struct Viterbi<'a, const STATES: usize> {
     distinct: Vec<(u32, [f64; DRAWN])>,
     ids: Vec<u32>,
     log_writes: Vec<ByWriter>,
+    /// The last symbols written that the actions depend on.
+    lasts: SymbolSet,
     /// For each cell of the current block, and of the row after it.
     steps: Vec<[Step; STATES]>,
 }
@@ -80,7 +83,7 @@ impl<'a, const STATES: usize> Viterbi<'a, STATES> {
     const UNREACHED: [f64; STATES] = [f64::NEG_INFINITY; STATES];
 
     fn new(transducer: Transducer<'a>, output: &'a [u32]) -> Result<Self> {
-        let column = |j: usize| (output[j], transducer.priors(output_key(output, j))(output[j]));
+        let column = |j: usize| (output[j], transducer.priors(history(output, j))(output[j]));
         let key = |&(symbol, priors): &(u32, [f64; DRAWN])| (symbol, priors.map(f64::to_bits));
         let mut distinct = memory::collect((0..output.len()).map(column))?;
         distinct.sort_unstable_by_key(key);
@@ -88,7 +91,8 @@ impl<'a, const STATES: usize> Viterbi<'a, STATES> {
         let id = |own| distinct.partition_point(|other| key(other) < own) as u32;
         let ids = memory::collect((0..output.len()).map(|j| id(key(&column(j)))))?;
         let log_writes = memory::filled(distinct.len(), ByWriter::default())?;
-        Ok(Self { transducer, output, distinct, ids, log_writes, steps: Vec::new() })
+        let lasts = SymbolSet::of(transducer.model.context.iter().map(|_| output))?;
+        Ok(Self { transducer, output, distinct, ids, log_writes, lasts, steps: Vec::new() })
     }
 
     fn edits(mut self) -> Result<Vec<Edit>> {
@@ -106,8 +110,9 @@ impl<'a, const STATES: usize> Viterbi<'a, STATES> {
         }
 
         let (mut i, mut j) = (input.len(), width - 1);
-        let ends =
-            (0..STATES).flat_map(|state| self.transducer.at(i).actions(state).map(move |action| (state, action)));
+        let at = |transducer: &Transducer<'a>, output, i, j| transducer.at(i).after(history(output, j)[0]);
+        let end = at(&self.transducer, self.output, i, j);
+        let ends = (0..STATES).flat_map(|state| end.actions(state).map(move |action| (state, action)));
         let total = |(state, action): &(usize, Action)| row[j][*state] + action.probability.ln();
         let best = ends.filter(|end| end.1.kind == EditKind::End).max_by(|a, b| total(a).total_cmp(&total(b)));
         let Some((mut state, end)) = best.filter(|end| total(end).is_finite()) else {
@@ -126,7 +131,7 @@ impl<'a, const STATES: usize> Viterbi<'a, STATES> {
             let step = self.steps[(i - block(index).start) * width + j][state];
             let kind = step.kind.expect("a reached cell has a step");
             (i, j, state) = (i - usize::from(kind.reads()), j - usize::from(kind.writes()), step.state.into());
-            let position = self.transducer.at(i);
+            let position = at(&self.transducer, self.output, i, j);
             let action = position.actions(state).nth(step.action.into()).expect("the step took it");
             let (input, output) = (kind.reads().then(|| input[i]), kind.writes().then(|| self.output[j]));
             let writes = |y| position.writes(y, position.own_shares(y), self.distinct[self.ids[j] as usize].1);
@@ -142,7 +147,7 @@ impl<'a, const STATES: usize> Viterbi<'a, STATES> {
     fn sweep(&mut self, rows: Range<usize>, row: &mut Vec<[f64; STATES]>) -> Result<()> {
         let width = row.len();
         memory::grow(&mut self.steps, (rows.len() + 1) * width, [Step::default(); STATES])?;
-        let (mut next, mut open) = (Vec::new(), Vec::new());
+        let (mut next, mut open) = (Vec::new(), memory::filled(self.lasts.len() + 1, Vec::new())?);
         for i in rows.clone() {
             let position = self.transducer.at(i);
             for (logs, &(symbol, priors)) in self.log_writes.iter_mut().zip(&self.distinct) {
@@ -150,18 +155,23 @@ impl<'a, const STATES: usize> Viterbi<'a, STATES> {
                 let log = |p: f64| if p > 0.0 { p.ln() } else { f64::NEG_INFINITY };
                 *logs = position.writes(symbol, position.own_shares(symbol), priors).map(log);
             }
-            open.clear();
-            for state in 0..STATES as u8 {
-                for (action, index) in position.actions(state.into()).zip(0..) {
-                    let step = Step { state, action: index, kind: Some(action.kind) };
-                    open.extend((action.kind != EditKind::End).then(|| (action, action.probability.ln(), step)));
+            for (open, &last) in open.iter_mut().zip(self.lasts.symbols().iter().chain(&[BORDER])) {
+                open.clear();
+                for state in 0..STATES as u8 {
+                    let actions = position.after(last).actions(state.into()).zip(0..);
+                    for (action, index) in actions.filter(|(action, _)| action.kind != EditKind::End) {
+                        let step = Step { state, action: index, kind: Some(action.kind) };
+                        memory::push(open, (action, action.probability.ln(), step))?;
+                    }
                 }
             }
             memory::reset(&mut next, width, Self::UNREACHED)?;
             let steps = &mut self.steps[(i - rows.start) * width..];
             for j in 0..width {
                 let (cell, log_writes) = (row[j], self.ids.get(j).map(|&id| self.log_writes[id as usize]));
-                for &(Action { kind, writer, next_state, .. }, log_prob, step) in &open {
+                for &(Action { kind, writer, next_state, .. }, log_prob, step) in
+                    &open[self.lasts.id(history(self.output, j)[0]) as usize]
+                {
                     let (column, written) = match log_writes {
                         _ if !kind.writes() => (j, 0.0),
                         Some(logs) => (j + 1, logs[writer as usize]),

@@ -1,9 +1,7 @@
 //! Parameters laid out as the lattice reads them.
 
-use ndarray::Array2;
-
 use super::alphabet::Alphabet;
-use super::counts::{COPY, DELETE, EDIT, INSERT, SUBSTITUTE};
+use super::counts::{COPY, DELETE, EDIT, INSERT, KEEP, SUBSTITUTE};
 use super::parameters::Parameters;
 use super::support::{Lookup, SymbolSet, fits_dense};
 use crate::error::Result;
@@ -34,7 +32,9 @@ pub(crate) struct Arcs {
     /// p(y | insert).
     pub(super) insertions: Vec<f64>,
     /// Diagonal arcs, unless the table would dwarf the parameters. It cannot tell whether unseen symbols are the same.
-    diagonals: Option<Array2<f64>>,
+    diagonals: Vec<f64>,
+    /// p(keep | edit) / p(edit | edit).
+    pub(super) leave_ratio: f64,
     /// No step along a possible path shrinks its weight by more than this many bits.
     pub(super) bits_per_step: f64,
 }
@@ -53,22 +53,23 @@ impl Arcs {
             rows: memory::collect(parameters.edits.iter().map(row))?,
             insert_at_end: stay,
             insertions: memory::collect(parameters.insertions.iter().copied().chain([0.0]))?,
-            diagonals: None,
+            diagonals: Vec::new(),
+            leave_ratio: parameters.transitions[EDIT][KEEP] / stay,
             bits_per_step: -least_step.log2(),
             parameters,
         };
         if fits_dense(arcs.rows.len(), arcs.insertions.len(), arcs.parameters.support.entry_count().saturating_mul(64))
         {
-            arcs.diagonals = Some(arcs.expand()?);
+            arcs.diagonals = arcs.expand()?;
         }
         Ok(arcs)
     }
 
-    fn expand(&self) -> Result<Array2<f64>> {
+    fn expand(&self) -> Result<Vec<f64>> {
         let (support, columns) = (&self.parameters.support, self.column_lookup());
-        let mut table = memory::zeros(self.rows.len(), self.insertions.len())?;
-        for row in 0..self.rows.len() {
-            let arcs = &mut memory::row_mut(&mut table, row)[..=support.outputs.len()];
+        let mut table = memory::filled(self.rows.len() * self.insertions.len(), 0.0)?;
+        for (row, arcs) in table.chunks_mut(self.insertions.len()).enumerate() {
+            let arcs = &mut arcs[..=support.outputs.len()];
             for (entry, &column) in support.entries(row).zip(support.columns(row)) {
                 arcs[column as usize] = self.parameters.substitutions[entry];
             }
@@ -96,7 +97,7 @@ impl Arcs {
     /// The table of diagonal arcs, row after row, and its width.
     #[inline(always)]
     pub(super) fn diagonals(&self) -> Option<(&[f64], usize)> {
-        Some((self.diagonals.as_ref()?.as_slice_memory_order()?, self.insertions.len()))
+        (!self.diagonals.is_empty()).then_some((&self.diagonals, self.insertions.len()))
     }
 
     #[inline(always)]

@@ -6,9 +6,9 @@ use std::sync::Arc;
 use super::alphabet::Encoding;
 use super::batch::{Batch, MAX_CORPUS_PAIRS, check_same_count, work};
 use super::context::arcs::ContextArcs;
-use super::context::counts::{ContextCounts, Events};
+use super::context::counts::ContextCounts;
 use super::counts::EditCounts;
-use super::lattice::{ContextLattice, Group, Lattice, Tally};
+use super::lattice::{BackoffTally, ContextTally, Group, Lattice};
 use super::model::EditModel;
 use super::sequence::{Sequences, Span};
 use super::snapshot::Snapshot;
@@ -131,17 +131,17 @@ impl EditCorpus {
             memory::collect(self.tasks.iter().cloned())?,
             self.total_work.saturating_mul(2),
             |lattice: &mut Lattice, task, pulse| {
-                let mut tally = Tally::new(&self.support)?;
-                for (first, group, weights) in self.groups(task) {
-                    let scores = lattice.count_group(level, arcs, (&group, &weights), &mut tally, pulse)?;
-                    self.check_possible(first, &scores)?;
-                    tally.log_likelihood += dot(&scores, &weights);
-                }
-                Ok(tally)
+                let mut tally = BackoffTally::new(&self.support, arcs)?;
+                let log_likelihood =
+                    self.count(task, |group| lattice.count_backoff(level, (arcs, &mut tally), group, pulse))?;
+                Ok((tally, log_likelihood))
             },
-            |tally| tally.add_into(&mut counts, &arcs.parameters.transitions),
+            |(tally, log_likelihood)| {
+                counts.log_likelihood += log_likelihood;
+                tally.add_into(&mut counts, &arcs.parameters.transitions);
+            },
         )?;
-        Tally::finish(&mut counts, arcs);
+        BackoffTally::finish(&mut counts, arcs);
         Ok(counts)
     }
 
@@ -152,27 +152,40 @@ impl EditCorpus {
         log_likelihood: &mut f64,
         execution: &mut Execution,
     ) -> Result<ContextCounts> {
-        let (level, mut counts, mut stored) = (execution.simd, ContextCounts::default(), Ok(()));
+        // Its tallies are dear to merge, so it takes the tasks several at a time.
+        const MOST_TASKS: usize = 64;
+        const LEAST_WORK: u64 = 600_000;
+        let count = (self.total_work / LEAST_WORK).clamp(1, MOST_TASKS as u64) as usize;
+        let runs = self.tasks.chunks(self.tasks.len().div_ceil(count).max(1));
+        let (level, mut counts) = (execution.simd, Ok(None));
         execution.map_reduce(
-            memory::collect(self.tasks.iter().cloned())?,
+            memory::collect(runs.map(|run| run[0].start..run[run.len() - 1].end))?,
             self.total_work.saturating_mul(2 * cell_cost),
-            |lattice: &mut ContextLattice, task, pulse| {
-                let mut events = Events::default();
-                for (first, group, weights) in self.groups(task) {
-                    let scores = lattice.count_group(level, arcs, (&group, &weights), &mut events, pulse)?;
-                    self.check_possible(first, &scores)?;
-                    events.log_likelihood += dot(&scores, &weights);
-                }
-                Ok(events)
+            |lattice: &mut Lattice, task, pulse| {
+                let mut tally = ContextTally::default();
+                let log_likelihood =
+                    self.count(task, |group| lattice.count_context(level, (arcs, &mut tally), group, pulse))?;
+                Ok((tally.counts, log_likelihood))
             },
-            |events| {
-                *log_likelihood += events.log_likelihood;
-                if stored.is_ok() {
-                    stored = counts.add(events.moves.iter().copied(), events.written);
+            |(found, own): (ContextCounts, f64)| {
+                *log_likelihood += own;
+                match &mut counts {
+                    Ok(sum @ None) => *sum = Some(found),
+                    Ok(Some(sum)) => _ = sum.add(&found).map_err(|error| counts = Err(error)),
+                    Err(_) => {}
                 }
             },
         )?;
-        stored.map(|()| counts)
+        counts.map(Option::unwrap_or_default)
+    }
+
+    /// Returns a task's log-likelihood. `count` takes a group and its weights, and gives its scores.
+    #[inline(always)]
+    fn count(&self, task: Range<usize>, mut count: impl FnMut((&Group, &Block)) -> Result<Block>) -> Result<f64> {
+        self.groups(task).try_fold(0.0, |sum, (first, group, weights)| {
+            let scores = count((&group, &weights))?;
+            self.check_possible(first, &scores).map(|()| sum + dot(&scores, &weights))
+        })
     }
 
     /// Takes the scores of the group that starts at pair `first`.

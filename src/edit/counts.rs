@@ -97,7 +97,7 @@ impl EditCounts {
         self.total_weight += part.total_weight;
         self.log_likelihood += part.log_likelihood;
         if let Some(context) = &part.context {
-            self.context.get_or_insert_default().add(context.moves(), context.written())?;
+            self.context.get_or_insert_default().add(context)?;
         }
         add_to(self.transitions.as_flattened_mut(), part.transitions.as_flattened());
         if self.support == part.support {

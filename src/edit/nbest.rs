@@ -5,7 +5,7 @@
 
 use std::collections::VecDeque;
 
-use super::context::moves::{ANY, Key, output_key};
+use super::context::moves::{History, history};
 use super::edits::EditKind;
 use super::model::EditModel;
 use super::outputs::{Outputs, Repertoire};
@@ -19,6 +19,8 @@ use crate::parallel::{Execution, Pulse};
 
 /// The most outputs that one search gives, and the widest beam.
 pub const MAX_BEST_OUTPUTS: usize = 1_000_000;
+/// The longest input of one search, whose outputs must then be scored.
+const MAX_GENERATING_INPUT: u64 = 1_000_000;
 /// Input positions with less than this share of a prefix's mass are dropped, so a long input costs linear time.
 const NEGLIGIBLE: f64 = 1e-12;
 
@@ -49,8 +51,8 @@ impl EditModel {
         let (model, mut pool) = (&*self.snapshot().clone(), Pool::default());
         let input = pool.push_input(model, input.into()).map_err(|error| error.within("input"))?;
         let transducer = Transducer::new(model, input);
-        let length = transducer.input.len() as u32;
-        super::batch::check_cells(length, length)?;
+        let length = transducer.input.len() as u64;
+        require!(length <= MAX_GENERATING_INPUT, "input: the length is {length}; the limit is {MAX_GENERATING_INPUT}");
         Repertoire::of(model).check_not_empty()?;
 
         let (level, mut ranked) = (execution.simd, Vec::new());
@@ -68,7 +70,7 @@ impl EditModel {
                 Ok((log_prob, memory::copied(output)?))
             }))
         };
-        execution.map_reduce(vec![()], (width as u64 * 1000) * (u64::from(length) + 1), search, |all| ranked = all)?;
+        execution.map_reduce(vec![()], (width as u64 * 1000) * (length + 1), search, |all| ranked = all)?;
         ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
         ranked.dedup();
 
@@ -83,7 +85,7 @@ type Link = Option<(usize, u32)>;
 
 struct Prefix<const STATES: usize> {
     link: usize,
-    history: Key,
+    history: History,
     /// Of the output starting with this prefix.
     log_prob: f64,
     /// Given that, the probability of each input position from `first` on, and of each state.
@@ -122,8 +124,7 @@ impl<'a, const STATES: usize> Search<'a, STATES> {
     fn run(mut self, pulse: &mut Pulse) -> Result<Outputs> {
         let mut start = [0.0; STATES];
         start[START_STATE] = 1.0;
-        let mut beam =
-            vec![Prefix { link: 0, history: output_key(&[], 0), log_prob: 0.0, masses: vec![start], first: 0 }];
+        let mut beam = vec![Prefix { link: 0, history: history(&[], 0), log_prob: 0.0, masses: vec![start], first: 0 }];
         // Only a model that hardly ever stops gets this far.
         let longest = 8 * self.transducer.input.len() + self.count + 256;
         for _ in 0..=longest {
@@ -155,7 +156,7 @@ impl<'a, const STATES: usize> Search<'a, STATES> {
     fn delete_and_end(&mut self, prefix: &mut Prefix<STATES>) -> Result<()> {
         let (mut offset, mut ended) = (0, 0.0);
         while let Some(&masses) = prefix.masses.get(offset) {
-            let position = self.transducer.at(prefix.first + offset);
+            let position = self.transducer.at(prefix.first + offset).after(prefix.history[0]);
             for (state, mass) in masses.into_iter().enumerate().filter(|(_, mass)| *mass > 0.0) {
                 for action in position.actions(state) {
                     let moved = mass * action.probability;
@@ -201,7 +202,7 @@ impl<'a, const STATES: usize> Search<'a, STATES> {
             let mut backed_off = [0.0; DRAWN];
             let tables = self.tables.iter().skip(prefix.first - self.first_table);
             for ((position, [substitutions, insertions]), masses) in tables.zip(&prefix.masses) {
-                let mut flows = ByWriter::default();
+                let (position, mut flows) = (position.after(prefix.history[0]), ByWriter::default());
                 for (state, mass) in masses.iter().enumerate().filter(|(_, mass)| **mass > 0.0) {
                     position
                         .actions(state)
@@ -243,6 +244,7 @@ impl<'a, const STATES: usize> Search<'a, STATES> {
         let priors = self.transducer.priors(prefix.history)(symbol);
         for (offset, before) in prefix.masses.iter().enumerate() {
             let (position, [substitutions, insertions]) = &self.tables[prefix.first + offset - self.first_table];
+            let position = position.after(prefix.history[0]);
             let writes =
                 position.writes(symbol, [substitutions[extension.symbol], insertions[extension.symbol], 0.0], priors);
             for (state, mass) in before.iter().enumerate().filter(|(_, mass)| **mass > 0.0) {
@@ -257,7 +259,7 @@ impl<'a, const STATES: usize> Search<'a, STATES> {
         let skipped = masses.iter().position(matters).unwrap_or(0);
         masses.drain(..skipped);
         memory::push(&mut self.links, Some((prefix.link, symbol)))?;
-        let history = [symbol, prefix.history[0], prefix.history[1], ANY];
+        let history = [symbol, prefix.history[0]];
         Ok(Prefix {
             link: self.links.len() - 1,
             history,

@@ -28,7 +28,7 @@ pub(crate) struct ParmaTables {
 }
 
 impl ParmaTables {
-    pub fn of(Snapshot { alphabet, smoothing, arcs, context }: &Snapshot) -> Result<Self> {
+    pub fn of(Snapshot { alphabet, smoothing, arcs, context, .. }: &Snapshot) -> Result<Self> {
         require!(context.is_none(), "a context model does not fit Parma's tables");
         require!(alphabet.encoding == Encoding::Symbols, "only a symbol model has Parma's tables");
         let (parameters, support) = (&arcs.parameters, &arcs.parameters.support);

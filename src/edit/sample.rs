@@ -4,7 +4,7 @@ use rand_pcg::Pcg64Mcg;
 use rand_pcg::rand_core::{Rng, SeedableRng};
 
 use super::alphabet::MAX_STRING_LENGTH;
-use super::context::moves::output_key;
+use super::context::moves::history;
 use super::edits::EditKind;
 use super::model::EditModel;
 use super::outputs::{Outputs, Repertoire};
@@ -90,7 +90,7 @@ impl<'a> Sampler<'a> {
         let (mut position, mut state) = (0, START_STATE);
         loop {
             pulse.advance(WORK_PER_ACTION)?;
-            let place = transducer.at(position);
+            let place = transducer.at(position).after(history(&symbols[start..], symbols.len() - start)[0]);
             let actions = place.actions(state).map(|action| (action, action.probability));
             // Rounding can leave a sliver past the last action, which is drawn again.
             let Some(action) = pick(actions, self.uniform()) else { continue };
@@ -112,7 +112,7 @@ impl<'a> Sampler<'a> {
     /// `None` if the model has no symbols.
     fn symbol(&mut self, place: &Position, writer: Writer, written: &[u32]) -> Option<u32> {
         let Some(arcs) = &self.model.context else { return self.symbol_by_shares(place.shares(writer)) };
-        let drawn = place.draw(arcs, writer, output_key(written, written.len()), || self.uniform());
+        let drawn = place.draw(arcs, writer, history(written, written.len()), || self.uniform());
         drawn.or_else(|| (self.repertoire.size > 0).then(|| self.any_symbol()))
     }
 

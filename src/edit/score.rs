@@ -15,18 +15,24 @@ use crate::simd::{LANES, SimdLevel};
 /// A task is encoded and sorted by itself. It needs enough pairs for neighbours to be alike, yet must fit the cache.
 const TASK_PAIRS: usize = 2048;
 const TASK_WORK: u64 = 1_500_000;
+const FEW_PAIRS_WORK: u64 = 10_000;
+const USUAL_LENGTH: usize = 256;
 
 impl Snapshot {
     #[inline]
     pub(super) fn log_prob(&self, input: Sequence, output: Sequence) -> Result<f64> {
-        const USUAL_LENGTH: usize = 256;
         let mut symbols = SymbolBuffer::with_capacity(input.units().saturating_add(output.units()).min(USUAL_LENGTH))?;
         let input = self.alphabet.encode(input, Side::Input, &mut symbols).map_err(|error| error.within("input"))?;
         let output =
             self.alphabet.encode(output, Side::Output, &mut symbols).map_err(|error| error.within("output"))?;
+        self.score_encoded(SimdLevel::default(), &symbols, (input, output))
+    }
+
+    #[inline(always)]
+    fn score_encoded(&self, level: SimdLevel, symbols: &SymbolBuffer, (input, output): (Span, Span)) -> Result<f64> {
         check_cells(input.len, output.len)?;
         let pair = Pair { input: symbols.get(input), output: symbols.get(output), is_null: input.is_null() };
-        score_one(SimdLevel::default(), self, pair)
+        score_one(level, self, pair)
     }
 
     pub(super) fn log_prob_batch<L: Sequences + ?Sized>(
@@ -37,6 +43,16 @@ impl Snapshot {
     ) -> Result<()> {
         check_same_count(inputs.count(), outputs.count(), "outputs")?;
         check_same_count(inputs.count(), scores.len(), "places for scores")?;
+        // A few short pairs are not worth sorting, nor the scratch space.
+        let is_short = |k| work(inputs.length_hint(k), outputs.length_hint(k)) < FEW_PAIRS_WORK;
+        if scores.len() < LANES / 2 && (0..scores.len()).all(is_short) && execution.observer.is_none() {
+            let mut symbols = SymbolBuffer::with_capacity(USUAL_LENGTH)?;
+            return scores.iter_mut().enumerate().try_for_each(|(k, score)| {
+                let input = encode_item(&self.alphabet, (inputs, Side::Input), k, &mut symbols)?;
+                let output = encode_item(&self.alphabet, (outputs, Side::Output), k, &mut symbols)?;
+                self.score_encoded(execution.simd, &symbols, (input, output)).map(|found| *score = found)
+            });
+        }
         let work_of = |k| work(inputs.length_hint(k), outputs.length_hint(k));
         self.score_in_tasks(scores, execution, work_of, None, |batch, range| {
             batch.encode(&self.alphabet, (inputs, outputs), range)

@@ -5,6 +5,7 @@ use super::arcs::Arcs;
 use super::context::arcs::{CELL_COST, ContextArcs};
 use super::context::parameters::ContextParameters;
 use super::counts::EditCounts;
+use super::lattice::Spare;
 use super::parameters::Parameters;
 use super::text::TextForm;
 use crate::error::{Result, require};
@@ -73,6 +74,7 @@ pub(crate) struct Snapshot {
     /// For a context model, these are its averages over contexts: they describe it, but score nothing.
     pub arcs: Arcs,
     pub context: Option<ContextArcs>,
+    pub(super) spare: Spare,
 }
 
 impl Snapshot {
@@ -90,7 +92,8 @@ impl Snapshot {
         let parameters = Parameters::untrained(&alphabet, transitions);
         let snapshot = Self::checked(alphabet, smoothing, parameters)?;
         if options.kind == EditModelKind::Context {
-            snapshot.with_context(ContextParameters::untrained()?)
+            let parameters = ContextParameters::untrained(&snapshot.alphabet)?;
+            snapshot.with_context(parameters)
         } else {
             Ok(snapshot)
         }
@@ -119,7 +122,13 @@ impl Snapshot {
         );
         require!(alphabet.is_consistent(), "the alphabet's sizes and characters disagree");
         require!(parameters.is_valid(&alphabet), "the parameters are not probability distributions of the right sizes");
-        Ok(Self { arcs: Arcs::new(parameters, &alphabet)?, alphabet, smoothing, context: None })
+        Ok(Self {
+            arcs: Arcs::new(parameters, &alphabet)?,
+            alphabet,
+            smoothing,
+            context: None,
+            spare: Spare::default(),
+        })
     }
 
     pub(super) fn is_trained(&self) -> bool {
@@ -136,10 +145,17 @@ impl Snapshot {
         }
         let alphabet = self.alphabet.grown(&counts.support)?;
         let both = self.context.as_ref().zip(counts.context.take());
-        let context =
-            both.map(|(arcs, counts)| ContextArcs::new(arcs.parameters.estimate(&counts, &alphabet)?, &alphabet));
-        let context = context.transpose()?;
+        let estimate = |(arcs, counts): (&ContextArcs, _)| {
+            ContextParameters::estimate(&counts, &alphabet, arcs.parameters.smoothing)
+        };
+        let context = both.map(|both| ContextArcs::new(estimate(both)?, &alphabet)).transpose()?;
         let parameters = self.arcs.parameters.estimate(counts, &alphabet, self.smoothing)?;
-        Ok(Some(Self { arcs: Arcs::new(parameters, &alphabet)?, alphabet, smoothing: self.smoothing, context }))
+        Ok(Some(Self {
+            arcs: Arcs::new(parameters, &alphabet)?,
+            alphabet,
+            smoothing: self.smoothing,
+            context,
+            spare: Spare::default(),
+        }))
     }
 }

@@ -7,7 +7,7 @@ use crate::error::Result;
 use crate::memory;
 
 /// Symbols below this are found by direct lookup, others by binary search.
-const DIRECT_SYMBOLS: usize = 1 << 17;
+pub(super) const DIRECT_SYMBOLS: usize = 1 << 17;
 /// These always are, so that common unseen characters stay off the slow path.
 const ASCII: usize = 128;
 
@@ -69,6 +69,10 @@ impl SymbolSet {
 
     pub fn len(&self) -> usize {
         self.symbols.len()
+    }
+
+    pub fn contains(&self, symbol: u32) -> bool {
+        (self.id(symbol) as usize) < self.len()
     }
 
     #[inline(always)]
@@ -231,6 +235,9 @@ impl Support {
     #[inline]
     pub(super) fn find(&self, row: u32, column: u32) -> Option<usize> {
         let entries = self.entries(row as usize);
+        if entries.len() == self.outputs.len() {
+            return entries.clone().nth(column as usize);
+        }
         Some(entries.start + self.columns[entries].binary_search(&column).ok()?)
     }
 }

@@ -5,7 +5,7 @@
 //! action itself.
 
 use super::context::arcs::ContextArcs;
-use super::context::moves::{self, Key, input_key, symbol_at, symbol_before};
+use super::context::moves::{self, EDITS, History, Key, input_key, symbol_at, symbol_before};
 use super::counts::{COPY, DELETE, EDIT, INSERT, KEEP, SUBSTITUTE};
 use super::edits::EditKind;
 use super::snapshot::Snapshot;
@@ -62,6 +62,7 @@ pub(super) struct Position<'a> {
     key: Key,
     /// The backoff model's row, or the context model's context.
     id: u32,
+    factors: [f64; EDITS.len()],
 }
 
 impl<'a> Transducer<'a> {
@@ -70,6 +71,7 @@ impl<'a> Transducer<'a> {
         Self { model, input: input.unwrap_or_default(), is_null: input.is_none() }
     }
 
+    /// Its actions are those before anything is written, until [`Position::after`] says otherwise.
     #[inline]
     pub fn at(&self, position: usize) -> Position<'a> {
         let (model, input) = (self.model, self.input);
@@ -77,18 +79,24 @@ impl<'a> Transducer<'a> {
         match &model.context {
             Some(arcs) => {
                 let key = input_key((!self.is_null).then_some(input), position);
-                Position { model, symbols, key, id: arcs.context(key) }
+                Position {
+                    model,
+                    symbols,
+                    key,
+                    id: arcs.context(key),
+                    factors: arcs.factors(symbols[0], moves::BORDER),
+                }
             }
             None => {
                 let id = input.get(position).map_or(0, |&symbol| model.arcs.row_lookup().id(symbol));
-                Position { model, symbols, key: Key::default(), id }
+                Position { model, symbols, key: Key::default(), id, factors: [1.0; EDITS.len()] }
             }
         }
     }
 
-    /// Gives each drawing writer's prior for a symbol, after the output that `history` is the key of.
+    /// Gives each drawing writer's prior for a symbol, after a history.
     #[inline]
-    pub fn priors(&self, history: Key) -> impl Fn(u32) -> [f64; DRAWN] + use<'a> {
+    pub fn priors(&self, history: History) -> impl Fn(u32) -> [f64; DRAWN] + use<'a> {
         let found = self.model.context.as_ref().map(|arcs| (arcs, arcs.history(history)));
         move |symbol| found.map_or([0.0; DRAWN], |(arcs, history)| arcs.priors(history, symbol))
     }
@@ -97,6 +105,13 @@ impl<'a> Transducer<'a> {
 impl<'a> Position<'a> {
     fn is_at_end(&self) -> bool {
         self.symbols[0] == moves::BORDER
+    }
+
+    /// The same position, with the last symbol written.
+    #[inline]
+    pub fn after(&self, last: u32) -> Self {
+        let factors = self.model.context.as_ref().map_or(self.factors, |arcs| arcs.factors(self.symbols[0], last));
+        Self { factors, ..*self }
     }
 
     /// The actions that are open in a state. Their probabilities sum to 1.
@@ -138,11 +153,12 @@ impl<'a> Position<'a> {
             return add(EditKind::Substitute, Writer::Previous, COPY, f64::from(!self.is_at_end()));
         }
         let all = arcs.moves(self.key, self.id);
-        let (own, unrelated) = (&all[FIRST[state]..], &all[FIRST[STRAY]..]);
-        let (strays, copies) = if state == STRAY { (1.0, 0.0) } else { (own[STRAY], own[COPY]) };
-        add(EditKind::Copy, Writer::Next, COPY, copies + strays * unrelated[COPY]);
+        let (own, unrelated) = (moves::moves_of(state, &all, self.factors), &all[FIRST[STRAY]..]);
+        let (strays, direct) = if state == STRAY { (1.0, 0.0) } else { (own[STRAY], 1.0) };
+        let either_way = |kind: usize| direct * own[kind] + strays * unrelated[kind];
+        add(EditKind::Copy, Writer::Next, COPY, either_way(COPY));
+        add(EditKind::Substitute, Writer::Substituted, SUBSTITUTE, either_way(SUBSTITUTE));
         if state != STRAY {
-            add(EditKind::Substitute, Writer::Substituted, SUBSTITUTE, own[SUBSTITUTE]);
             add(EditKind::Delete, Writer::Nothing, DELETE, own[DELETE]);
             add(EditKind::Insert, Writer::Inserted, INSERT, own[INSERT]);
         }
@@ -168,7 +184,7 @@ impl<'a> Position<'a> {
     #[inline]
     pub fn weights(&self) -> [f64; DRAWN] {
         self.model.context.as_ref().map_or([0.0; DRAWN], |arcs| {
-            let [substituted, inserted] = arcs.weights(self.id);
+            let [substituted, inserted] = arcs.by_input.weights(self.id);
             [substituted, inserted, 1.0]
         })
     }
@@ -183,8 +199,14 @@ impl<'a> Position<'a> {
     }
 
     /// The context model's draw, or `None` if the symbol is to be any of the alphabet's, evenly.
-    pub fn draw(&self, arcs: &ContextArcs, writer: Writer, history: Key, uniform: impl FnMut() -> f64) -> Option<u32> {
-        arcs.draw(writer as usize, self.key, history, uniform)
+    pub fn draw(
+        &self,
+        arcs: &ContextArcs,
+        writer: Writer,
+        history: History,
+        uniform: impl FnMut() -> f64,
+    ) -> Option<u32> {
+        arcs.draw(writer as usize, self.id, history, uniform)
     }
 
     /// How the backoff model spreads a draw over the learned symbols. A symbol can come more than once, and its shares

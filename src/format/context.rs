@@ -4,77 +4,111 @@ use serde::{Deserialize, Serialize};
 
 use super::list::List;
 use crate::edit::alphabet::Alphabet;
-use crate::edit::context::counts::{ContextCounts, Written};
-use crate::edit::context::parameters::ContextParameters;
-use crate::edit::context::tree::{Leaf, Smoothing, Tree};
+use crate::edit::context::counts::{ContextCounts, Drawn, FOLLOWED_SUMS};
+use crate::edit::context::moves::{ARCS, DEPTH, HISTORY, Key, Moves, WRITERS};
+use crate::edit::context::parameters::{ContextParameters, Factors, Share, Shares};
+use crate::edit::context::smoothing::Smoothing;
+use crate::edit::context::trie::{Link, Trie};
 use crate::edit::support::SymbolSet;
-use crate::error::{Result, require};
+use crate::error::{Result, invalid, require};
 use crate::memory;
 
-/// A key, a channel, a symbol and a count.
-type LeafRecord = ([u32; 4], u32, u32, f64);
-/// An input's key, the last symbols written, a writer, a symbol and a count.
-type WrittenRecord = ([u32; 4], [u32; 3], u32, u32, f64);
-
+/// Each is a context, a symbol and its share.
 #[derive(Serialize, Deserialize)]
-struct TreeRecord<'a> {
-    /// By channel and then by level: the discount and the strength.
-    smoothing: List<'a, [[f64; 2]; 5]>,
-    leaves: List<'a, LeafRecord>,
-}
+struct SharesRecord<'a>(List<'a, (u32, u32, f64)>);
 
-impl TreeRecord<'_> {
-    fn new(tree: &Tree) -> Result<Self> {
-        let smoothing = tree.smoothing.iter().map(|levels| levels.map(|level| [level.discount, level.strength]));
-        let leaves = tree.leaves().map(|leaf| (leaf.key, leaf.channel, leaf.symbol, leaf.count));
-        Ok(Self { smoothing: memory::collect(smoothing)?.into(), leaves: memory::collect(leaves)?.into() })
+impl SharesRecord<'_> {
+    fn new(shares: &Shares) -> Result<Self> {
+        Ok(Self(memory::collect(shares.all().iter().map(|entry| (entry.context, entry.symbol, entry.share)))?.into()))
     }
 
-    fn into_parts(self) -> Result<(Vec<[Smoothing; 5]>, Vec<Leaf>)> {
-        let level = |[discount, strength]: [f64; 2]| Smoothing { discount, strength };
-        let leaf = |(key, channel, symbol, count)| Leaf { key, channel, symbol, count };
-        Ok((
-            memory::collect(self.smoothing.into_vec().into_iter().map(|levels| levels.map(level)))?,
-            memory::collect(self.leaves.into_vec().into_iter().map(leaf))?,
-        ))
+    fn restore(self, trie: &Trie) -> Result<Shares> {
+        let shares = self.0.into_vec().into_iter().map(|(context, symbol, share)| Share { context, symbol, share });
+        Shares::new(memory::collect(shares)?, trie)
     }
 }
 
 #[derive(Serialize, Deserialize)]
 pub(super) struct ContextRecord<'a> {
-    inputs: TreeRecord<'a>,
-    outputs: TreeRecord<'a>,
+    inputs: List<'a, Link>,
+    moves: List<'a, [f64; ARCS]>,
+    by_input: [SharesRecord<'a>; 2],
+    outputs: List<'a, Link>,
+    by_output: [SharesRecord<'a>; WRITERS],
+    factors: List<'a, Factors>,
+    /// The discount and the strength of each level in turn.
+    smoothing: List<'a, f64>,
 }
 
-impl ContextRecord<'_> {
-    pub fn new(parameters: &ContextParameters) -> Result<Self> {
-        Ok(Self { inputs: TreeRecord::new(&parameters.inputs)?, outputs: TreeRecord::new(&parameters.outputs)? })
+impl<'a> ContextRecord<'a> {
+    pub fn new(parameters: &'a ContextParameters) -> Result<Self> {
+        let ContextParameters { inputs, moves, by_input: [a, b], outputs, by_output: [c, d, e], factors, smoothing } =
+            parameters;
+        Ok(Self {
+            inputs: inputs.links().into(),
+            moves: memory::collect(moves.iter().map(|own| own.0))?.into(),
+            by_input: [SharesRecord::new(a)?, SharesRecord::new(b)?],
+            outputs: outputs.links().into(),
+            by_output: [SharesRecord::new(c)?, SharesRecord::new(d)?, SharesRecord::new(e)?],
+            factors: factors.as_slice().into(),
+            smoothing: smoothing.map(|level| [level.discount, level.strength]).as_flattened().to_vec().into(),
+        })
     }
 
     pub fn restore(self, alphabet: &Alphabet, learned: &SymbolSet) -> Result<ContextParameters> {
-        ContextParameters::checked([self.inputs.into_parts()?, self.outputs.into_parts()?], alphabet, learned)
+        let Self { inputs, moves, by_input: [a, b], outputs, by_output: [c, d, e], factors, smoothing } = self;
+        let (inputs, outputs) = (Trie::new(inputs.into_vec(), DEPTH)?, Trie::new(outputs.into_vec(), HISTORY)?);
+        let smoothing = rows(smoothing)?.into_iter().map(|[discount, strength]| Smoothing { discount, strength });
+        let parameters = ContextParameters {
+            moves: memory::collect(moves.into_vec().into_iter().map(Moves))?,
+            by_input: [a.restore(&inputs)?, b.restore(&inputs)?],
+            by_output: [c.restore(&outputs)?, d.restore(&outputs)?, e.restore(&outputs)?],
+            factors: factors.into_vec(),
+            smoothing: memory::collect(smoothing)?.try_into().map_err(|_| invalid!("table sizes disagree"))?,
+            inputs,
+            outputs,
+        };
+        parameters.check(alphabet, learned).map(|()| parameters)
     }
 }
 
-#[derive(Serialize, Deserialize)]
-pub(super) struct ContextCountsRecord<'a> {
-    moves: List<'a, ([u32; 4], [f64; 25])>,
-    written: List<'a, WrittenRecord>,
+fn rows<const N: usize>(values: List<f64>) -> Result<Vec<[f64; N]>> {
+    let values = values.into_vec();
+    require!(values.len().is_multiple_of(N), "table sizes disagree");
+    memory::copied(values.as_chunks().0)
 }
 
-impl ContextCountsRecord<'_> {
-    pub fn new(counts: &ContextCounts) -> Result<Self> {
-        let event = |(Written { input, history, writer, symbol }, count)| (input, history, writer, symbol, count);
+/// Lists of keys, each followed by its sums.
+#[derive(Serialize, Deserialize)]
+pub(super) struct ContextCountsRecord<'a> {
+    moves: (List<'a, Key>, List<'a, f64>),
+    /// A key is the number of an input's key, the two last symbols written and the symbol drawn.
+    drawn: [(List<'a, [u32; 4]>, List<'a, f64>); WRITERS],
+    followed: (List<'a, [u32; 2]>, List<'a, f64>),
+}
+
+impl<'a> ContextCountsRecord<'a> {
+    pub fn new(ContextCounts { moves, drawn, followed }: &'a ContextCounts) -> Result<Self> {
+        let [a, b, c] = drawn.each_ref().map(|drawn| {
+            let keys = drawn.keys().iter().map(|&Drawn { input, history: [a, b], symbol }| [input, a, b, symbol]);
+            Result::Ok((memory::collect(keys)?.into(), drawn.values().into()))
+        });
         Ok(Self {
-            moves: memory::collect(counts.moves())?.into(),
-            written: memory::collect(counts.written().map(event))?.into(),
+            moves: (moves.keys().into(), moves.values().into()),
+            drawn: [a?, b?, c?],
+            followed: (followed.keys().into(), followed.values().into()),
         })
     }
 
     pub fn restore(self, learned: &SymbolSet) -> Result<ContextCounts> {
-        let event = |(input, history, writer, symbol, count)| (Written { input, history, writer, symbol }, count);
         let mut counts = ContextCounts::default();
-        counts.add(self.moves.into_vec().iter().copied(), self.written.into_vec().into_iter().map(event))?;
+        counts.moves.fill(self.moves.0.into_vec().into_iter(), rows::<ARCS>(self.moves.1)?)?;
+        for (own, (keys, sums)) in counts.drawn.iter_mut().zip(self.drawn) {
+            let keys =
+                keys.into_vec().into_iter().map(|[input, a, b, symbol]| Drawn { input, history: [a, b], symbol });
+            own.fill(keys, rows(sums)?)?;
+        }
+        counts.followed.fill(self.followed.0.into_vec().into_iter(), rows::<FOLLOWED_SUMS>(self.followed.1)?)?;
         require!(counts.is_well_formed(learned), "a count has a context or a symbol that cannot occur");
         Ok(counts)
     }

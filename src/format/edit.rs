@@ -122,7 +122,7 @@ struct BackoffRecord<'a> {
 }
 
 impl<'a> ModelRecord<'a> {
-    fn new(Snapshot { alphabet, smoothing, arcs, context }: &'a Snapshot) -> Result<Self> {
+    fn new(Snapshot { alphabet, smoothing, arcs, context, .. }: &'a Snapshot) -> Result<Self> {
         let parameters = &arcs.parameters;
         let backoff = BackoffRecord {
             smoothing: *smoothing,

@@ -8,6 +8,7 @@ mod background;
 mod bounds;
 mod candidates;
 mod ceiling;
+mod halves;
 mod index;
 mod level;
 mod precision;

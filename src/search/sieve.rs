@@ -1,18 +1,20 @@
 //! Search under a context model: bound every candidate with the [`super::ceiling`], and score those that could rank.
 //!
 //! Some context makes almost any edit likely, so a bound on what is left of a candidate rules out little. Instead each
-//! is bounded whole, in a trie that shares the rows of common prefixes.
+//! is bounded whole, from two [`super::halves`] that it shares with others.
 
 use super::candidates::Candidates;
-use super::ceiling::{Ceiling, Masses, Row, START, Step, TOGETHER};
+use super::ceiling::{Ceiling, Rows};
+use super::halves::{Masses, Steps, UNIT, bound};
 use super::ranking::Ranking;
 use super::trie::LONGEST;
 use crate::edit::context::arcs::ContextArcs;
-use crate::edit::context::moves::{Key, input_key};
+use crate::edit::context::moves::{AT_END, BORDER, Key, input_key};
 use crate::edit::context::numbering::Numbering;
 use crate::error::Result;
 use crate::memory;
 use crate::parallel::Pulse;
+use crate::simd::slices::prefetch;
 use crate::simd::*;
 
 /// The runners-up for longer queries are usually out of the range of single precision.
@@ -22,23 +24,23 @@ const MOST_ARCS: usize = 1 << 19;
 /// Bounds are trusted to this many nats, which is far more than rounding costs them.
 const SLACK: f64 = 0.01;
 /// A block has about this many symbols, so that its rows stay in the cache.
-const BLOCK_SYMBOLS: usize = 1024;
+const BLOCK_SYMBOLS: usize = 2048;
+/// A tail has this many rows, or fewer once there are so many tails that they would not fit the cache.
+const TAIL_ROWS: usize = 4;
+const MOST_TAILS: usize = 1 << 17;
+/// How many entries early a tail is fetched.
+const TAILS_AHEAD: usize = 12;
 /// The best of each run of this many entries may be scored first, to raise the threshold.
 const RUN: usize = 32;
 const LEAST_SHARE: f32 = 1e-15;
 
-/// The trie of some entries. It lists steps by depth, so that neighbours do not wait for each other. Each depth,
-/// and the list of ends, is padded to a multiple of [`TOGETHER`]. Node 0 is the start, and node k + 1 follows step k.
-struct Block {
-    steps: Vec<Step>,
-    /// The last row of each entry.
-    ends: Vec<Step>,
-    count: usize,
-}
-
 pub(super) struct Sieve {
-    rows: Vec<Row>,
-    blocks: Vec<Block>,
+    rows: Rows,
+    /// The heads of a block of entries, and how many entries it has.
+    blocks: Vec<(Steps, usize)>,
+    tails: Steps,
+    /// Each entry's head in its block, and its tail.
+    heads_and_tails: [Vec<u32>; 2],
     /// The entries that it holds, in the order of the blocks. Those that are too long come after them all.
     entries: Vec<u32>,
     /// The weight of each, as a share of the largest.
@@ -50,7 +52,8 @@ pub(super) struct Sieve {
 #[derive(Default)]
 pub(super) struct Sifting {
     ceiling: Ceiling,
-    masses: Vec<Masses>,
+    heads: Vec<Masses>,
+    tails: Vec<Masses>,
     bounds: Vec<f32>,
     /// Bounds and places in [`Sieve::entries`].
     chosen: Vec<(f32, u32)>,
@@ -61,25 +64,61 @@ impl Sieve {
         let short = (0..candidates.entry_count()).take_while(|&entry| candidates.string(entry).len() <= LONGEST);
         let mut entries = memory::collect(short)?;
         entries.sort_unstable_by_key(|&entry| candidates.nullable(entry));
-        let (mut keys, mut blocks, mut rest) = (Numbering::<Key>::default(), Vec::new(), &entries[..]);
-        while !rest.is_empty() {
-            let mut symbols = 0;
-            let fits = |&&entry: &&u32| {
-                let before = symbols;
-                symbols += candidates.string(entry).len() + 1;
-                before < BLOCK_SYMBOLS
-            };
-            let members;
-            (members, rest) = rest.split_at(rest.iter().take_while(fits).count());
-            let row = |entry, depth| keys.add(arcs.known_part(input_key(candidates.nullable(entry), depth)));
-            memory::push(&mut blocks, Block::new(candidates, members, row)?)?;
+        let mut keys = Numbering::<Key>::default();
+        let mut row = |entry, position| keys.add(arcs.known_part(input_key(candidates.nullable(entry), position)));
+        let length = |entry: u32| candidates.string(entry).len() + 1;
+
+        let (mut tails, mut tail_nodes, mut tail_rows) = (Steps::default(), memory::filled(entries.len(), 0)?, 0);
+        while tail_rows < TAIL_ROWS {
+            let (before, mut deeper) = (tails.len(), memory::copied(&tail_nodes)?);
+            let going_on = entries.iter().enumerate().filter(|&(_, &entry)| length(entry) > tail_rows);
+            tails.deepen(
+                &mut deeper,
+                &mut going_on.map(|(k, &entry)| Ok((k, row(entry, length(entry) - 1 - tail_rows)?))),
+            )?;
+            if tail_rows > 0 && tails.len() > MOST_TAILS {
+                tails.truncate(before);
+                break;
+            }
+            (tail_nodes, tail_rows) = (deeper, tail_rows + 1);
         }
+
+        let (mut blocks, mut head_nodes, mut first) = (Vec::new(), memory::filled(entries.len(), 0)?, 0);
+        while first < entries.len() {
+            let symbols =
+                entries[first..].iter().scan(0, |sum, &entry| Some(std::mem::replace(sum, *sum + length(entry))));
+            let members = &entries[first..][..symbols.take_while(|&before| before < BLOCK_SYMBOLS).count()];
+            let (mut heads, mut open) = (Steps::default(), memory::collect(0..members.len())?);
+            for depth in 0.. {
+                open.retain(|&k| length(members[k]) > depth + tail_rows);
+                if open.is_empty() {
+                    break;
+                }
+                heads.deepen(&mut head_nodes[first..], &mut open.iter().map(|&k| Ok((k, row(members[k], depth)?))))?;
+            }
+            memory::push(&mut blocks, (heads, members.len()))?;
+            first += members.len();
+        }
+
+        // Rows with the same next symbol have the same factors.
+        let (mut order, mut numbers) =
+            (memory::collect(0..keys.keys().len() as u64)?, memory::filled(keys.keys().len(), 0)?);
+        order
+            .iter_mut()
+            .zip(keys.keys())
+            .for_each(|(item, key)| *item |= u64::from(if key[0] < AT_END { key[1] } else { BORDER }) << 32);
+        order.sort_unstable();
+        order.iter().zip(0..).for_each(|(&item, number)| numbers[item as u32 as usize] = number);
+        blocks.iter_mut().map(|block| &mut block.0).chain([&mut tails]).for_each(|steps| steps.renumber(&numbers));
+
         let share = |&entry: &u32| (candidates.best_log_weight(entry) - candidates.largest_log_weight).exp() as f32;
         Ok(Self {
-            rows: memory::collect(keys.keys().iter().map(|&key| Row::new(arcs, key)))?,
-            step_count: blocks.iter().map(|block| block.steps.len() + block.ends.len()).sum(),
+            rows: Rows::new(arcs, order.iter().map(|&item| keys.keys()[item as u32 as usize]))?,
+            step_count: blocks.iter().map(|(heads, count)| heads.len() + count).sum::<usize>() + tails.len(),
             shares: memory::collect(entries.iter().map(|entry| share(entry).max(LEAST_SHARE)))?,
+            heads_and_tails: [head_nodes, tail_nodes],
             blocks,
+            tails,
             entries,
         })
     }
@@ -93,11 +132,15 @@ impl Sieve {
         pulse: &mut Pulse,
     ) -> Result<u32> {
         let (query, count) = (ranking.query, self.entries.len());
-        let wants_all = ranking.limit > count / 4 && ranking.least_log_prob() < -f64::from(START).ln();
-        if wants_all || query.len() > LONGEST_QUERY || self.rows.len() * (query.len() / LANES + 1) > MOST_ARCS {
+        let wants_all = ranking.limit > count / 4 && ranking.least_log_prob() < -f64::from(UNIT).ln();
+        if wants_all
+            || count == 0
+            || query.len() > LONGEST_QUERY
+            || self.rows.len() * (query.len() / LANES + 1) > MOST_ARCS
+        {
             return Ok(0);
         }
-        memory::reset(&mut scratch.bounds, count + TOGETHER, 0.0)?;
+        memory::reset(&mut scratch.bounds, count, 0.0)?;
         vectorized!(ranking.level.narrow(), simd => {
             scratch.ceiling.prepare(simd, arcs, &self.rows, query)?;
             match scratch.ceiling.width {
@@ -108,7 +151,7 @@ impl Sieve {
         })?;
 
         let Sifting { bounds, chosen, .. } = scratch;
-        bounds.truncate(count);
+
         bounds.iter_mut().zip(&self.shares).for_each(|(bound, share)| *bound *= share);
         chosen.clear();
         for (run, first) in bounds.chunks(RUN).zip((0..).step_by(RUN)) {
@@ -134,21 +177,22 @@ impl Sieve {
 
     #[inline(always)]
     fn bound_all<S: Simd, const WIDTH: usize>(&self, simd: S, scratch: &mut Sifting, pulse: &mut Pulse) -> Result<()> {
-        let Sifting { ceiling, masses, bounds, .. } = scratch;
+        let (Sifting { ceiling, heads, tails, bounds, .. }, [head_nodes, tail_nodes]) =
+            (scratch, &self.heads_and_tails);
         let (width, mut first) = (if WIDTH == 0 { ceiling.width } else { WIDTH }, 0);
-        for Block { steps, ends, count } in &self.blocks {
-            memory::grow(masses, (steps.len() + 1) * width, Masses::default())?;
-            ceiling.start(masses);
-            let masses = masses.as_mut_slice();
-            for (steps, node) in steps.as_chunks().0.iter().zip((1..).step_by(TOGETHER)) {
-                let (done, rest) = masses.split_at_mut(node * width);
-                ceiling.advance(simd, width, (steps, done), &mut rest[..TOGETHER * width]);
-            }
-            for (ends, bounds) in ends.as_chunks().0.iter().zip(bounds[first..].as_chunks_mut().0) {
-                *bounds = ceiling.end(simd, width, (ends, masses));
+        self.tails.sweep::<S, false>(simd, (ceiling, width), tails)?;
+        for (steps, count) in &self.blocks {
+            steps.sweep::<S, true>(simd, (ceiling, width), heads)?;
+            let (heads, tails) = (heads.as_slice(), tails.as_slice());
+            for (k, found) in (first..).zip(&mut bounds[first..first + count]) {
+                if let Some(&ahead) = tail_nodes.get(k + TAILS_AHEAD) {
+                    prefetch(&tails[ahead as usize * width..][..width]);
+                }
+                let (head, tail) = (head_nodes[k] as usize * width, tail_nodes[k] as usize * width);
+                *found = bound(simd, &heads[head..][..width], &tails[tail..][..width]);
             }
             first += count;
-            pulse.advance((steps.len() + ends.len()) * width * 5)?;
+            pulse.advance((steps.len() + count) * width * 5)?;
         }
         Ok(())
     }
@@ -172,33 +216,6 @@ impl Sieve {
 
 /// What a bound must reach. It is 0 if single precision cannot be trusted with it.
 fn threshold(ranking: &Ranking) -> f32 {
-    let threshold = ((ranking.least_log_prob() - SLACK).exp() * f64::from(START)) as f32;
+    let threshold = ((ranking.least_log_prob() - SLACK).exp() * f64::from(UNIT)) as f32;
     if threshold > 1e-30 { threshold } else { 0.0 }
-}
-
-impl Block {
-    /// `members` are in the order of their strings.
-    fn new(candidates: &Candidates, members: &[u32], mut row: impl FnMut(u32, usize) -> Result<u32>) -> Result<Self> {
-        let (mut steps, mut ends) =
-            (Vec::new(), memory::filled(members.len().next_multiple_of(TOGETHER), Step::default())?);
-        let mut open = memory::collect(0..members.len())?;
-        for depth in 0.. {
-            for &member in &open {
-                ends[member].row = row(members[member], depth)?;
-            }
-            open.retain(|&member| candidates.string(members[member]).len() > depth);
-            for &member in &open {
-                if steps.last() != Some(&ends[member]) {
-                    memory::push(&mut steps, ends[member])?;
-                }
-                ends[member].parent = steps.len() as u32;
-            }
-            let padded = steps.len().next_multiple_of(TOGETHER);
-            memory::grow(&mut steps, padded, Step::default())?;
-            if open.is_empty() {
-                break;
-            }
-        }
-        Ok(Self { steps, ends, count: members.len() })
-    }
 }

@@ -5,13 +5,25 @@ use std::f64::consts::{FRAC_1_SQRT_2, LN_2, LOG2_E};
 use super::*;
 
 /// A vector of `f64` of any width.
-pub(crate) trait Floats<S: Simd>:
-    SimdFloat<S, Element = f64, Mask: SimdMask<S, Ints: Bytes<Bytes = Self::ByteVector>>>
-{
+pub(crate) trait Floats<S: Simd>: SimdFloat<S, Element = f64> {
+    /// This where the mask is set, and 0 elsewhere: one instruction, where a select takes two.
+    fn only_where(self, mask: Self::Mask) -> Self;
+
+    /// This where the mask is set, and `other` elsewhere.
+    #[inline(always)]
+    fn where_else(self, mask: Self::Mask, other: Self) -> Self {
+        Select::<Self>::select(mask, self, other)
+    }
 }
-impl<S: Simd, V> Floats<S> for V where
-    V: SimdFloat<S, Element = f64, Mask: SimdMask<S, Ints: Bytes<Bytes = V::ByteVector>>>
+
+impl<S: Simd, V> Floats<S> for V
+where
+    V: SimdFloat<S, Element = f64, Mask: SimdMask<S, Ints: Bytes<Bytes = V::ByteVector>>>,
 {
+    #[inline(always)]
+    fn only_where(self, mask: V::Mask) -> V {
+        (mask.to_vector().bitcast::<V::Bits>() & bits(self)).bitcast()
+    }
 }
 
 /// [`exp`] returns 0 from here down, a little above where doubles turn subnormal and slow.
@@ -39,26 +51,32 @@ const EXP_SERIES: [f64; 10] = [
     2.762511557828763e-06,
 ];
 
-/// `value` where the mask is set, and 0 elsewhere: one instruction, where a select takes two.
+/// The library's `to_bits` and `from_bits` are not always inlined.
+#[inline(always)]
+fn bits<S: Simd, V: SimdFloat<S>>(x: V) -> V::Bits {
+    x.bitcast()
+}
+
+/// `value` where the mask is set, and 0 elsewhere.
 #[inline(always)]
 pub(crate) fn keep_where<S: Simd, V: Floats<S>>(mask: V::Mask, value: V) -> V {
-    V::from_bits(mask.to_vector().bitcast::<V::Bits>() & value.to_bits())
+    value.only_where(mask)
 }
 
 /// 2^(k - top) for whole numbers with k <= top; 0 below the normal range.
 #[inline(always)]
 pub(crate) fn exp2_gap<S: Simd, V: Floats<S>>(k: V, top: V) -> V {
     let bias = V::splat(k.token(), INTEGER_SHIFT + EXPONENT_BIAS) - top;
-    V::from_bits((k + bias).max(INTEGER_SHIFT).to_bits() << MANTISSA_BITS)
+    (bits((k + bias).max(INTEGER_SHIFT)) << MANTISSA_BITS).bitcast()
 }
 
 /// floor(log2 x) and 2 to the minus that, for normal x > 0. Zero gives -1023 and 2^1023.
 #[inline(always)]
 pub(crate) fn exponent_and_inverse<S: Simd, V: Floats<S>>(x: V) -> (V, V) {
     let simd = x.token();
-    let field = x.to_bits() & V::splat(simd, f64::INFINITY).to_bits();
-    let shifted = V::from_bits((field >> MANTISSA_BITS) | V::splat(simd, INTEGER_SHIFT).to_bits());
-    let inverse = V::from_bits(V::splat(simd, f64::from_bits(2046 << MANTISSA_BITS)).to_bits() - field);
+    let field = bits(x) & bits(V::splat(simd, f64::INFINITY));
+    let shifted: V = ((field >> MANTISSA_BITS) | bits(V::splat(simd, INTEGER_SHIFT))).bitcast();
+    let inverse = (bits(V::splat(simd, f64::from_bits(2046 << MANTISSA_BITS))) - field).bitcast();
     (shifted - (INTEGER_SHIFT + EXPONENT_BIAS), inverse)
 }
 
@@ -75,7 +93,7 @@ pub(crate) fn exp<S: Simd, V: Floats<S>>(x: V) -> V {
     let fourth = square * square;
     let high = terms[4].mul_add(fourth, terms[3].mul_add(square, terms[2]));
     let value =
-        high.mul_add(fourth, terms[1].mul_add(square, terms[0])) * V::from_bits(shifted.to_bits() << MANTISSA_BITS);
+        high.mul_add(fourth, terms[1].mul_add(square, terms[0])) * (bits(shifted) << MANTISSA_BITS).bitcast::<V>();
     keep_where(x.simd_gt(EXP_UNDERFLOW), value)
 }
 
@@ -98,7 +116,7 @@ pub(crate) fn ln_scaled<S: Simd, V: Floats<S>>(x: V, exponent: V) -> V {
     }
     let ln_m = s * high.mul_add(square, low).mul_add(square, 2.0);
     let value = k.mul_add(LN_2_HIGH, k.mul_add(LN_2_LOW, ln_m));
-    Select::<V>::select(x.simd_gt(0.0), value, V::splat(simd, f64::NEG_INFINITY))
+    value.where_else(x.simd_gt(0.0), V::splat(simd, f64::NEG_INFINITY))
 }
 
 /// ln x, for x that is normal or zero.

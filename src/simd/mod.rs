@@ -1,7 +1,8 @@
 //! Run-time choice of instruction set, and the vector types that kernels share.
 //!
 //! A kernel is generic over [`Simd`] and entered through [`vectorized!`]. Everything that it calls with a vector must
-//! be `#[inline(always)]`: a helper that is not inlined is compiled without the instruction set, and crawls.
+//! be `#[inline(always)]`: a helper that is not inlined is compiled without the instruction set, and crawls. Its
+//! short loops run over ranges, since a loop over an array by value may keep the array in memory.
 
 pub(crate) mod math;
 pub(crate) mod real;
@@ -9,7 +10,9 @@ pub(crate) mod rows;
 pub(crate) mod slices;
 
 pub(crate) use fearless_simd::prelude::*;
-use fearless_simd::{Level, f64x8};
+use fearless_simd::{Level, f64x4, f64x8};
+
+use self::math::Floats;
 
 /// Lanes in a [`Vector`]. Eight gives AVX2 two independent registers to hide latency with, and fills one of AVX-512's.
 pub(crate) const LANES: usize = 8;
@@ -37,6 +40,48 @@ impl<S: Simd> From<Vector<S>> for Block {
     }
 }
 
+/// The stored form of a vector of `W` doubles, for kernels that come in more than one width.
+#[derive(Clone, Copy)]
+#[repr(align(32))]
+pub(crate) struct Stored<const W: usize>(pub [f64; W]);
+
+impl<const W: usize> Stored<W> {
+    pub const ZERO: Self = Self([0.0; W]);
+
+    #[inline(always)]
+    pub fn of<S: Simd, V: Floats<S>>(vector: V) -> Self {
+        let mut stored = Self::ZERO;
+        vector.store_slice(&mut stored.0);
+        stored
+    }
+
+    #[inline(always)]
+    pub fn load<S: Simd, V: Floats<S>>(&self, simd: S) -> V {
+        V::from_slice(simd, &self.0)
+    }
+}
+
+impl<const W: usize> Default for Stored<W> {
+    fn default() -> Self {
+        Self::ZERO
+    }
+}
+
+/// Names the vector that a [`Stored`] holds.
+pub(crate) trait Storage {
+    type Vector<S: Simd>: Floats<S>;
+}
+
+impl Storage for Stored<4> {
+    type Vector<S: Simd> = f64x4<S>;
+}
+
+impl Storage for Stored<8> {
+    type Vector<S: Simd> = f64x8<S>;
+}
+
+pub(crate) type VectorOf<S, const W: usize> = <Stored<W> as Storage>::Vector<S>;
+
 /// An instruction set that this processor supports. The default is the best one.
 #[derive(Clone, Copy, Debug)]
 pub struct SimdLevel(pub(crate) Level);
@@ -57,6 +102,12 @@ impl SimdLevel {
             return Self(Level::Avx2(token));
         }
         self
+    }
+
+    /// [`Self::narrow`], unless `W` doubles fill a register of AVX-512.
+    #[inline(always)]
+    pub(crate) fn for_width<const W: usize>(self) -> Self {
+        if W < LANES { self.narrow() } else { self }
     }
 
     /// Every level that this processor can run, so that tests can cover them all.

@@ -3,6 +3,9 @@
 use std::iter::StepBy;
 use std::ops::Range;
 
+use fearless_simd::f64x2;
+
+use super::math::Floats;
 use super::*;
 use crate::error::Result;
 use crate::memory;
@@ -52,6 +55,28 @@ pub(crate) fn splat<S: Simd>(simd: S, value: f64) -> Native<S> {
     Native::<S>::splat(simd, value)
 }
 
+/// The start of a row of a table, with enough after it that a few items from any index of one byte need no check.
+pub(crate) type Window = [f64; WINDOW];
+/// A table ends in this much padding.
+pub(crate) const WINDOW: usize = u8::MAX as usize + 4;
+
+#[inline(always)]
+pub(crate) fn window(table: &[f64], start: u32) -> &Window {
+    table[start as usize..start as usize + WINDOW].try_into().expect("the range is a window long")
+}
+
+/// Items `first` and `first + 1` of a list for each of four lanes. Loading them in pairs halves the loads and shuffles.
+#[inline(always)]
+pub(crate) fn two_by_lane<S: Simd, V: Floats<S>, const W: usize>(simd: S, lists: [&[f64]; W], first: usize) -> [V; 2] {
+    assert_eq!(W, 4);
+    let mut pairs = [f64x2::splat(simd, 0.0); W];
+    for lane in 0..W {
+        pairs[lane] = f64x2::from_slice(simd, &lists[lane][first..first + 2]);
+    }
+    let (even, odd) = (pairs[0].combine(pairs[2]), pairs[1].combine(pairs[3]));
+    [V::from_slice(simd, &[even[0], odd[0], even[2], odd[2]]), V::from_slice(simd, &[even[1], odd[1], even[3], odd[3]])]
+}
+
 /// The largest of `length` values, which must be padded with minus infinity.
 #[inline(always)]
 pub(crate) fn largest<S: Simd>(simd: S, values: &[f64], length: usize) -> f64 {
@@ -63,15 +88,15 @@ pub(crate) fn largest<S: Simd>(simd: S, values: &[f64], length: usize) -> f64 {
 }
 
 /// Starts to bring values into the cache, so that they arrive while other work goes on.
-#[inline]
-pub(crate) fn prefetch(values: &[f64]) {
+#[inline(always)]
+pub(crate) fn prefetch<T>(values: &[T]) {
     #[cfg(target_arch = "x86_64")]
-    for line in values.chunks(LANES) {
-        use std::arch::x86_64::{_MM_HINT_T1, _mm_prefetch};
+    for offset in (0..size_of_val(values)).step_by(align_of::<Block>()) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
         // SAFETY: every x86-64 processor has SSE, and a prefetch reads nothing.
         #[allow(unsafe_code)]
         unsafe {
-            _mm_prefetch::<_MM_HINT_T1>(line.as_ptr().cast())
+            _mm_prefetch::<_MM_HINT_T0>(values.as_ptr().cast::<i8>().wrapping_add(offset))
         };
     }
     #[cfg(not(target_arch = "x86_64"))]

@@ -12,23 +12,36 @@ pub(crate) const SWAP: usize = 5;
 /// Writes the next symbol without reading it.
 pub(crate) const REPEAT: usize = 6;
 pub(crate) const MOVES: usize = 7;
+/// The moves that have a factor for the last symbol written. The factors apply in the states that they lead to.
+pub(crate) const EDITS: [usize; 3] = [INSERT, DELETE, SUBSTITUTE];
+
+/// Whether a move is impossible once the input has ended.
+pub(super) fn needs_input(kind: usize) -> bool {
+    !matches!(kind, COPY | INSERT | STRAY)
+}
 
 /// A state has the number of the move that leads to it. [`COPY`] is also the start, and follows a repeat or a whole
-/// swap. [`STRAY`] is the unrelated state, which lasts until a copy. [`SWAP`] is half way through one, with no choice.
+/// swap. [`STRAY`] is the unrelated state, which lasts until a copy or a substitution. [`SWAP`] is half way through
+/// one, with no choice.
 pub(crate) const STATES: usize = 6;
 /// How many of the moves, from the first, are open in each state that has a choice.
-pub(crate) const OPEN: [usize; 5] = [7, 5, 5, 5, 3];
+pub(crate) const OPEN: [usize; 5] = [7, 4, 4, 5, 4];
 /// Where each state's moves start in a list of all of them.
-pub(crate) const FIRST: [usize; 5] = [0, 7, 12, 17, 22];
-pub(crate) const ARCS: usize = 25;
+pub(crate) const FIRST: [usize; 5] = [0, 7, 11, 15, 20];
+pub(crate) const ARCS: usize = 24;
+
+/// A value for each state's moves, in whole cache lines.
+#[derive(Clone, Copy, Debug)]
+#[repr(align(64))]
+pub(crate) struct Moves(pub [f64; ARCS]);
 
 /// What an untrained model does, state after state.
 pub(super) const PRIOR: [f64; ARCS] = [
     0.83, 0.04, 0.04, 0.05, 0.02, 0.01, 0.01, // After a copy.
-    0.6, 0.15, 0.05, 0.18, 0.02, // After an insertion.
-    0.6, 0.05, 0.15, 0.18, 0.02, // After a deletion.
-    0.6, 0.09, 0.09, 0.2, 0.02, // After a substitution.
-    0.1, 0.45, 0.45, // Unrelated.
+    0.62, 0.15, 0.05, 0.18, // After an insertion.
+    0.62, 0.05, 0.15, 0.18, // After a deletion.
+    0.619, 0.09, 0.09, 0.2, 0.001, // After a substitution.
+    0.099, 0.45, 0.45, 0.001, // Unrelated.
 ];
 
 /// The distributions that a written symbol is drawn from. The first two also depend on the input.
@@ -45,19 +58,30 @@ pub(crate) const ANY: u32 = u32::MAX;
 /// A context, with the part that matters most first. Backing off drops the last part.
 pub(crate) type Key = [u32; DEPTH];
 pub(crate) const DEPTH: usize = 4;
+/// The last symbols written, latest first.
+pub(crate) type History = [u32; HISTORY];
+pub(crate) const HISTORY: usize = 2;
+
+/// How much of the history each writer uses.
+pub(crate) const HISTORY_USED: [usize; WRITERS] = [1, 2, 2];
+/// The shortest context of the input that a writer uses: the class and one symbol.
+pub(super) const SHORTEST_WRITING: usize = 2;
+
+/// Each length of context has its own smoothing in each distribution: first each state's moves, then each writer.
+pub(super) const MOVE_LEVELS: usize = OPEN.len() * (DEPTH + 1);
+pub(super) const LEVELS: usize =
+    MOVE_LEVELS + writer_levels(SUBSTITUTED) + writer_levels(INSERTED) + writer_levels(UNRELATED);
+
+pub(super) const fn writer_levels(writer: usize) -> usize {
+    HISTORY_USED[writer] + 1 + if writer == UNRELATED { 0 } else { DEPTH + 1 - SHORTEST_WRITING }
+}
 
 /// The first part of an input's key. It lets letters share what happens to doubled ones.
-pub(super) const SINGLE: u32 = 0;
-pub(super) const DOUBLED: u32 = 1;
+pub(crate) const SINGLE: u32 = 0;
+pub(crate) const DOUBLED: u32 = 1;
 pub(crate) const AT_END: u32 = 2;
-pub(super) const NULL_INPUT: u32 = 3;
-
-/// The probabilities of these two moves after a copy. The last symbol has none to swap with, and is copied instead.
-#[inline(always)]
-pub(crate) fn copy_and_swap(moves: &[f64; ARCS], is_last: bool) -> (f64, f64) {
-    let unusable = moves[SWAP] * f64::from(is_last);
-    (moves[COPY] + unusable, moves[SWAP] - unusable)
-}
+pub(crate) const NULL_INPUT: u32 = 3;
+pub(super) const CLASSES: [u32; 4] = [SINGLE, DOUBLED, AT_END, NULL_INPUT];
 
 #[inline(always)]
 pub(crate) fn symbol_at(string: &[u32], position: usize) -> u32 {
@@ -83,14 +107,20 @@ pub(crate) fn input_key(input: Option<&[u32]>, position: usize) -> Key {
     }
 }
 
-/// The last three symbols written before `position`, latest first.
 #[inline(always)]
-pub(crate) fn output_key(output: &[u32], position: usize) -> Key {
-    let before = |distance| symbol_before(output, position, distance);
-    [before(1), before(2), before(3), ANY]
+pub(crate) fn history(output: &[u32], position: usize) -> History {
+    [symbol_before(output, position, 1), symbol_before(output, position, 2)]
 }
 
-#[inline(always)]
-pub(super) fn shortened(key: Key, depth: usize) -> Key {
-    std::array::from_fn(|part| if part < depth { key[part] } else { ANY })
+/// One state's probabilities of the moves, given the factors for the last symbol written.
+#[inline]
+pub(crate) fn moves_of(state: usize, all: &[f64; ARCS], factors: [f64; EDITS.len()]) -> [f64; MOVES] {
+    let mut moves = [0.0; MOVES];
+    moves[..OPEN[state]].copy_from_slice(&all[FIRST[state]..][..OPEN[state]]);
+    if EDITS.contains(&state) {
+        EDITS.into_iter().zip(factors).for_each(|(kind, factor)| moves[kind] *= factor);
+        let scale = moves.iter().sum::<f64>().recip();
+        moves = moves.map(|p| p * scale);
+    }
+    moves
 }

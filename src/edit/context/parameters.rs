@@ -1,173 +1,129 @@
-//! The context model's two trees, and the M-step that estimates them.
+//! The context model's probabilities, as they are saved.
 
-use std::ops::Range;
+use std::ops::RangeInclusive;
 
-use super::counts::{ContextCounts, Written};
-use super::fit::{DISCOUNTS, Fitter, STRENGTHS, Trial, sampled};
+use super::estimate::has_ended;
 use super::moves::*;
-use super::tree::{Leaf, Levels, Smoothing, Tree};
+use super::smoothing::{LEAST_WEIGHT, Smoothing};
+use super::trie::Trie;
 use crate::edit::alphabet::Alphabet;
-use crate::edit::counts::MAX_COUNT;
 use crate::edit::support::SymbolSet;
 use crate::error::{Result, require};
 use crate::memory;
 
-/// The input tree has a channel for each state's moves, and from here on one for each writer that sees the input.
-pub(super) const INPUT_WRITERS: usize = OPEN.len();
-const INPUT_DEPTHS: [Range<usize>; 7] = [0..5, 0..5, 0..5, 0..5, 0..5, 2..5, 2..5];
-/// The output tree has a channel for each writer.
-pub(super) const OUTPUT_DEPTHS: [Range<usize>; WRITERS] = [0..3, 0..4, 0..4];
+/// These two and the least weight of a shorter context bound how small one arc can be, which the lattice relies on.
+pub(super) const LEAST_MOVE: f64 = 1e-30;
+pub(super) const FACTOR_RANGE: RangeInclusive<f64> = 1e-4..=1e4;
+/// The bits of the least move, factor, weight of six levels and uniform probability, all in one step.
+pub(crate) const BITS_PER_STEP: f64 = 340.0;
 
-const UNFITTED: Levels = [Smoothing { discount: 0.7, strength: 4.0 }; DEPTH + 1];
-/// A move's count in one context is dropped below this.
-const LEAST_COUNT: f64 = 0.01;
+/// The next input symbol and the last symbol written, and what they multiply each of the [`EDITS`] by.
+pub(crate) type Factors = ([u32; 2], [f64; EDITS.len()]);
+
+/// The part of a drawn symbol's probability that does not come from the shorter context.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Share {
+    pub context: u32,
+    pub symbol: u32,
+    pub share: f64,
+}
+
+/// One writer's shares in one trie. What a context's shares leave over is the weight of the shorter context.
+#[derive(Debug, Default)]
+pub(crate) struct Shares {
+    all: Vec<Share>,
+    /// Where each context's start, and then where the last one's end.
+    starts: Vec<usize>,
+}
+
+impl Shares {
+    pub fn new(all: Vec<Share>, trie: &Trie) -> Result<Self> {
+        let mut starts = Vec::new();
+        for (index, &Share { context, symbol, share }) in all.iter().enumerate() {
+            let is_in_order = index == 0 || (all[index - 1].context, all[index - 1].symbol) < (context, symbol);
+            require!(is_in_order && (context as usize) < trie.len() && share > 0.0, "a share is out of place");
+            memory::grow(&mut starts, context as usize + 1, index)?;
+        }
+        memory::grow(&mut starts, trie.len() + 1, all.len()).map(|()| Self { all, starts })
+    }
+
+    pub fn all(&self) -> &[Share] {
+        &self.all
+    }
+
+    #[inline]
+    pub fn of(&self, context: u32) -> &[Share] {
+        &self.all[self.starts[context as usize]..self.starts[context as usize + 1]]
+    }
+
+    #[inline]
+    pub fn weight(&self, context: u32) -> f64 {
+        1.0 - self.of(context).iter().map(|entry| entry.share).sum::<f64>()
+    }
+
+    /// Draws a symbol, or `None` if it is to come from below the trie.
+    pub fn draw(&self, trie: &Trie, context: u32, uniform: &mut impl FnMut() -> f64) -> Option<u32> {
+        trie.lineage(context).find_map(|context| {
+            let mut point = uniform();
+            let reached = self.of(context).iter().find(|entry| {
+                point -= entry.share;
+                point < 0.0
+            });
+            reached.map(|entry| entry.symbol)
+        })
+    }
+}
 
 #[derive(Debug)]
 pub(crate) struct ContextParameters {
-    /// By [`input_key`].
-    pub inputs: Tree,
-    /// By [`output_key`]. A writer's channel in the input tree backs off to its channel here.
-    pub outputs: Tree,
+    /// By [`input_key`]. Contexts 1 to 4 are the classes.
+    pub inputs: Trie,
+    /// By context, before the factors.
+    pub moves: Vec<Moves>,
+    /// For the writers that see the input. Each backs off to its shares by output.
+    pub by_input: [Shares; 2],
+    /// By [`History`].
+    pub outputs: Trie,
+    pub by_output: [Shares; WRITERS],
+    /// In order.
+    pub factors: Vec<Factors>,
+    /// Only the next M-step uses it.
+    pub smoothing: [Smoothing; LEVELS],
 }
 
 impl ContextParameters {
-    pub(in crate::edit) fn untrained() -> Result<Self> {
-        Self::empty(vec![UNFITTED; INPUT_DEPTHS.len()], vec![UNFITTED; WRITERS])
-    }
-
-    fn empty(input_smoothing: Vec<Levels>, output_smoothing: Vec<Levels>) -> Result<Self> {
-        let mut inputs = Tree::new(&INPUT_DEPTHS, input_smoothing)?;
-        // These always exist, since they decide which moves are possible.
-        for class in [SINGLE, DOUBLED, AT_END, NULL_INPUT] {
-            inputs.add_context([class; DEPTH], 1)?;
+    /// For parameters that come from outside. `learned` holds the symbols that they may draw.
+    pub fn check(&self, alphabet: &Alphabet, learned: &SymbolSet) -> Result<()> {
+        let classes = self.inputs.children(0).map(|class| self.inputs.last_part(class));
+        require!(classes.eq(CLASSES) && self.moves.len() == self.inputs.len(), "the contexts and their moves disagree");
+        for (context, Moves(moves)) in (0..).zip(&self.moves) {
+            let has_ended = has_ended(&self.inputs, context);
+            let is_in_range = |(kind, &p)| if has_ended && needs_input(kind) { p == 0.0 } else { p >= LEAST_MOVE };
+            let mut states = FIRST.iter().zip(OPEN).map(|(&first, open)| &moves[first..first + open]);
+            require!(
+                states
+                    .all(|moves| (moves.iter().sum::<f64>() - 1.0).abs() < 1e-9
+                        && moves.iter().enumerate().all(is_in_range)),
+                "the moves are not probability distributions"
+            );
         }
-        Ok(Self { inputs, outputs: Tree::new(&OUTPUT_DEPTHS, output_smoothing)? })
-    }
-
-    /// Rebuilds the two trees from parts that come from outside. `learned` holds the symbols that they may write.
-    pub fn checked(
-        [inputs, outputs]: [(Vec<Levels>, Vec<Leaf>); 2],
-        alphabet: &Alphabet,
-        learned: &SymbolSet,
-    ) -> Result<Self> {
-        let in_range = |level: &Smoothing| DISCOUNTS.contains(&level.discount) && STRENGTHS.contains(&level.strength);
-        require!(
-            [inputs.0.len(), outputs.0.len()] == [INPUT_DEPTHS.len(), WRITERS]
-                && inputs.0.iter().chain(&outputs.0).flatten().all(in_range),
-            "the smoothing is out of range"
-        );
-        let mut parameters = Self::empty(inputs.0, outputs.0)?;
-        for (tree, leaves, states) in
-            [(&mut parameters.inputs, inputs.1, &OPEN[..]), (&mut parameters.outputs, outputs.1, &[])]
-        {
-            for Leaf { key, channel, symbol, count } in leaves {
-                let channel = channel as usize;
-                let is_known = match states.get(channel) {
-                    Some(&open) => (symbol as usize) < open,
-                    None => learned.id(symbol) < learned.len() as u32 && !alphabet.copy_only().contains(&symbol),
-                };
-                let is_whole = tree.depths.get(channel).is_some_and(|depths| !key[..depths.end - 1].contains(&ANY));
-                // A leaf is a sum of counts, so it can pass their limit.
-                require!(is_known && is_whole && (0.0..=MAX_COUNT * 1e10).contains(&count), "a count is out of range");
-                let context = tree.add_leaf_context(key, channel)?;
-                tree.add(context, channel, symbol, count)?;
-            }
-            tree.sum_counts();
-            tree.smooth();
-        }
-        Ok(parameters)
-    }
-
-    /// The M-step. The smoothing starts from where the last step left it.
-    pub(in crate::edit) fn estimate(&self, counts: &ContextCounts, alphabet: &Alphabet) -> Result<Self> {
-        let mut next = Self::empty(self.inputs.smoothing.clone(), self.outputs.smoothing.clone())?;
-        let (moves, written) = (next.add_moves(counts)?, next.add_written(counts, alphabet)?);
-        let [inputs, outputs] = [&mut next.inputs, &mut next.outputs];
-        inputs.sum_counts();
-        outputs.sum_counts();
-        let mut fitter = Fitter::new([inputs, outputs])?;
-        for (state, trials) in moves.iter().enumerate() {
-            fitter.fit([Some(state), None], trials)?;
-        }
-        for (writer, trials) in written.iter().enumerate() {
-            fitter.fit([(writer != UNRELATED).then_some(INPUT_WRITERS + writer), Some(writer)], trials)?;
-        }
-        next.inputs.smooth();
-        next.outputs.smooth();
-        Ok(next)
-    }
-
-    /// Returns each state's sample.
-    fn add_moves(&mut self, counts: &ContextCounts) -> Result<[Vec<Trial>; OPEN.len()]> {
-        let (mut totals, mut trials) = ([0.0; ARCS], <[Vec<Trial>; OPEN.len()]>::default());
-        counts.moves().for_each(|(_, moves)| crate::edit::counts::add_to(&mut totals, &moves));
-        let totals: [f64; OPEN.len()] = std::array::from_fn(|state| totals[FIRST[state]..][..OPEN[state]].iter().sum());
-        for (key, moves) in counts.moves() {
-            // A context without counts would not be saved, so it is not made.
-            if moves.iter().all(|&count| count < LEAST_COUNT) {
-                continue;
-            }
-            let context = self.inputs.add_context(key, DEPTH)?;
-            for (state, trials) in trials.iter_mut().enumerate() {
-                for (kind, arc) in (0..).zip(FIRST[state]..FIRST[state] + OPEN[state]) {
-                    let count = moves[arc];
-                    if count < LEAST_COUNT {
-                        continue;
-                    }
-                    let entries = [Some(self.inputs.add(context, state, kind, count)?), None];
-                    if let Some(weight) = sampled(key.into_iter().chain([arc as u32]), count, totals[state]) {
-                        memory::push(trials, Trial { entries, base: PRIOR[arc], count, weight })?;
-                    }
-                }
-            }
-        }
-        Ok(trials)
-    }
-
-    /// Returns each writer's sample.
-    fn add_written(&mut self, counts: &ContextCounts, alphabet: &Alphabet) -> Result<[Vec<Trial>; WRITERS]> {
-        let (mut totals, mut trials) = ([0.0; WRITERS], <[Vec<Trial>; WRITERS]>::default());
-        counts.written().for_each(|(event, count)| totals[event.writer as usize] += count);
-        for (Written { input, history: [a, b, c], writer, symbol }, count) in counts.written() {
-            // Counts from a model with a larger output alphabet can hold what this one cannot draw.
-            if alphabet.copy_only().contains(&symbol) {
-                continue;
-            }
-            let add = |tree: &mut Tree, key, channel| {
-                let context = tree.add_leaf_context(key, channel)?;
-                tree.add(context, channel, symbol, count)
+        let by_input = self.by_input.iter().map(|shares| (shares, &self.inputs, SHORTEST_WRITING));
+        for (shares, trie, shortest) in by_input.chain(self.by_output.iter().map(|shares| (shares, &self.outputs, 0))) {
+            let is_drawable = |&Share { context, symbol, .. }: &Share| {
+                learned.contains(symbol) && !alphabet.copy_only().contains(&symbol) && trie.depth(context) >= shortest
             };
-            let writer = writer as usize;
-            let by_input = (writer != UNRELATED).then(|| add(&mut self.inputs, input, INPUT_WRITERS + writer));
-            let entries = [by_input.transpose()?, Some(add(&mut self.outputs, [a, b, c, ANY], writer)?)];
-            if let Some(weight) = sampled(input.into_iter().chain([a, b, c, symbol]), count, totals[writer]) {
-                memory::push(&mut trials[writer], Trial { entries, base: alphabet.uniform(), count, weight })?;
-            }
+            require!(
+                shares.all.iter().all(is_drawable)
+                    && (0..trie.len() as u32).all(|id| shares.weight(id) >= LEAST_WEIGHT),
+                "the draws are not probability distributions"
+            );
         }
-        Ok(trials)
-    }
-}
-
-impl Written {
-    /// Leaves out the parts of the contexts that the writer does not use.
-    #[inline]
-    pub fn new(writer: usize, input: Key, history: Key, symbol: u32) -> Self {
-        let [a, b, c, _] = shortened(history, OUTPUT_DEPTHS[writer].end - 1);
-        let input = if writer == UNRELATED { [ANY; DEPTH] } else { input };
-        Self { input, history: [a, b, c], writer: writer as u32, symbol }
-    }
-}
-
-impl ContextCounts {
-    /// For counts that come from outside. `learned` holds the symbols that they may write.
-    pub fn is_well_formed(&self, learned: &SymbolSet) -> bool {
-        let is_possible = |event: Written| {
-            let writer = event.writer as usize;
-            writer < WRITERS
-                && learned.id(event.symbol) < learned.len() as u32
-                && !event.history[..OUTPUT_DEPTHS[writer].end - 1].contains(&ANY)
-                && (writer == UNRELATED || !event.input.contains(&ANY))
-        };
-        self.moves().all(|(key, _)| !key.contains(&ANY)) && self.written().all(|(event, _)| is_possible(event))
+        require!(
+            self.factors.is_sorted_by(|a, b| a.0 < b.0)
+                && self.factors.iter().flat_map(|item| &item.1).all(|factor| FACTOR_RANGE.contains(factor))
+                && self.smoothing.iter().all(Smoothing::is_in_range),
+            "a factor or the smoothing is out of range"
+        );
+        Ok(())
     }
 }

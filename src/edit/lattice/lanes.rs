@@ -1,367 +1,178 @@
 //! The sweep for batches of short pairs: one pair in each lane, row by row, in plain doubles.
 
-use super::cell::{CellArcs, Flow, Mass, RowSums, START_ARC, Transitions};
-use super::gather::{gather, mark_same};
-use super::group::{Group, Strings};
-use super::tally::Tally;
+use super::group::{Group, Strings, table};
+use super::kind::{Cells, Flow, Kind, Tally, load, store, sum};
+use super::place::Place;
 use super::{START, START_EXPONENT, TRUSTED};
-use crate::edit::arcs::Arcs;
 use crate::error::Result;
 use crate::memory;
-use crate::simd::math::ln_scaled;
-use crate::simd::slices::{Native, aligned, load, native_width, splat, starts, store};
+use crate::simd::math::{Floats, ln_scaled};
 use crate::simd::*;
 
-/// Scratch space for one job, which a sweep views as arrays of its own width.
-#[derive(Default)]
-pub(super) struct Lanes {
-    /// Of rows and columns in the arcs, and then in the tally.
-    ids: [Vec<u32>; 4],
-    values: Vec<f64>,
+/// A group is swept in parts of this many pairs. Each has rows of its own to read, and registers hold no more addresses.
+const W: usize = 4;
+
+/// Scratch space for one job.
+pub(super) struct Lanes<K: Kind<N>, const N: usize> {
+    lookups: K::Lookups,
+    /// These two keep one row when scoring, and every row when counting. Cells start from row -1 and column -1.
+    crossings: Vec<K::Crossing<W>>,
+    cells: Vec<[Stored<W>; N]>,
+    /// Of the row in hand, from the rows below it.
+    betas: Vec<[Stored<W>; N]>,
+    posteriors: Vec<K::Posteriors<W>>,
+    by_column: Vec<f64>,
 }
 
-/// The first of a cell's or a row's two values, and the second.
-type Two<const W: usize> = [[f64; W]; 2];
-
-/// One sweep over `W` lanes. Whatever is by column starts at column 1.
-struct Sweep<'a, S, const W: usize> {
-    simd: S,
-    arcs: &'a Arcs,
-    inputs: Strings<'a, W>,
-    outputs: Strings<'a, W>,
-    rows: usize,
-    columns: usize,
-    /// By position in the string. Columns have a spare item, to be read ahead.
-    row_ids: &'a [[u32; W]],
-    column_ids: &'a [[u32; W]],
-    /// The diagonal arcs, if they can simply be read from their table.
-    table: Option<(&'a [f64], usize)>,
-    insertions: &'a mut [[f64; W]],
-    /// By row.
-    deletes_and_inserts: &'a mut [Two<W>],
-    /// These two keep one row when scoring, and every row when counting.
-    diagonals: &'a mut [[f64; W]],
-    cells: &'a mut [Two<W>],
+impl<K: Kind<N>, const N: usize> Default for Lanes<K, N> {
+    fn default() -> Self {
+        let (lookups, crossings, cells, betas, posteriors, by_column) = Default::default();
+        Self { lookups, crossings, cells, betas, posteriors, by_column }
+    }
 }
 
-impl Lanes {
-    /// Log-probabilities, with NaN for pairs too improbable for plain doubles. With a tally, it also adds the other
-    /// pairs' posteriors, times their weights.
+/// How many rows and columns some pairs have, and the first row that ends one of them.
+#[inline(always)]
+fn shape(pairs: &Strings<W>) -> (usize, usize, usize) {
+    (pairs.inputs.longest() + 1, pairs.outputs.longest() + 1, pairs.inputs.shortest())
+}
+
+impl<K: Kind<N>, const N: usize> Lanes<K, N> {
+    /// Log-probabilities, with NaN for pairs too improbable for plain doubles.
     #[inline]
-    pub fn run<const COUNT: bool>(
-        &mut self,
-        level: SimdLevel,
-        arcs: &Arcs,
-        group: &Group,
-        counting: Option<(&Block, &mut Tally)>,
-    ) -> Result<Block> {
-        // Scoring alternates between the native vectors of a whole group, which hides each one's latency. Counting
-        // keeps every row, so it takes one native vector at a time, to stay in the cache.
-        vectorized!(level, simd => match if COUNT { native_width(simd) } else { LANES } {
-            2 => self.run_parts::<_, 2, COUNT>(simd, arcs, group, counting),
-            4 => self.run_parts::<_, 4, COUNT>(simd, arcs, group, counting),
-            _ => self.run_parts::<_, LANES, COUNT>(simd, arcs, group, counting),
+    pub fn score(&mut self, level: SimdLevel, kind: &K, group: &Group) -> Result<Block> {
+        vectorized!(level.narrow(), simd => {
+            let mut totals = Block::ZERO;
+            for (part, totals) in totals.0.as_chunks_mut().0.iter_mut().enumerate().take(group.count.div_ceil(W)) {
+                *totals = self.advance::<_, VectorOf<_, W>, false>(simd, kind, &group.pairs.part(part * W))?;
+            }
+            Ok(log_probs(simd, &totals))
         })
     }
 
+    /// As [`Self::score`], and adds the other pairs' posteriors, times their weights.
+    #[inline]
+    pub fn count(
+        &mut self,
+        level: SimdLevel,
+        kind: &K,
+        (group, weights): (&Group, &Block),
+        tally: &mut impl Tally<K, N>,
+    ) -> Result<Block> {
+        vectorized!(level.narrow(), simd => {
+            let mut totals = Block::ZERO;
+            for (part, totals) in totals.0.as_chunks_mut().0.iter_mut().enumerate().take(group.count.div_ceil(W)) {
+                let (pairs, weights) = (group.pairs.part(part * W), &weights.0.as_chunks().0[part]);
+                *totals = self.advance::<_, VectorOf<_, W>, true>(simd, kind, &pairs)?;
+                self.retreat::<_, VectorOf<_, W>>(simd, (kind, &pairs), (totals, weights), tally)?;
+            }
+            Ok(log_probs(simd, &totals))
+        })
+    }
+
+    /// Returns each lane's total, times [`START`]. Without `RECORD`, each row overwrites the one above.
     #[inline(always)]
-    fn run_parts<S: Simd, const W: usize, const COUNT: bool>(
+    fn advance<S: Simd, V: Floats<S>, const RECORD: bool>(
         &mut self,
         simd: S,
-        arcs: &Arcs,
-        group: &Group,
-        mut counting: Option<(&Block, &mut Tally)>,
-    ) -> Result<Block> {
-        let mut totals = Block::ZERO;
-        for first in (0..group.count).step_by(W) {
-            let (inputs, outputs) = (group.inputs.part::<W>(first), group.outputs.part::<W>(first));
-            let (rows, columns) = (inputs.longest(), outputs.longest());
-            let (stored, width) = (if COUNT { rows + 1 } else { 1 }, columns + 1);
-            let [row_ids, column_ids, tally_rows, tally_columns] = &mut self.ids;
-            let (row_ids, column_ids) = (ids_of(row_ids, rows)?, ids_of(column_ids, width)?);
-            let all_seen = inputs.look_up(arcs.row_lookup(), row_ids)
-                & outputs.look_up(arcs.column_lookup(), &mut column_ids[..columns]);
-            let table = arcs.diagonals().filter(|_| all_seen);
-            let values = aligned(&mut self.values, ((3 * stored + 4) * (width + 1) + 2 * (rows + 2)) * W)?;
-            let (insertions, rest) = values.as_chunks_mut::<W>().0.split_at_mut(columns);
-            let (diagonals, rest) = rest.split_at_mut(stored * columns);
-            let (cells, rest) = rest.as_chunks_mut().0.split_at_mut(stored * width);
-            let (deletes_and_inserts, spare) = rest.split_at_mut(rows + 2);
-            let mut sweep = Sweep {
-                simd,
-                arcs,
-                inputs,
-                outputs,
-                rows,
-                columns,
-                row_ids,
-                column_ids,
-                table,
-                insertions,
-                deletes_and_inserts,
-                diagonals,
-                cells,
-            };
-            let total = sweep.forward::<COUNT>();
-            totals.0[first..first + W].copy_from_slice(&total);
-            if let (true, Some((weights, tally))) = (COUNT, &mut counting) {
-                let (tally_rows, tally_columns) = (ids_of(tally_rows, rows)?, ids_of(tally_columns, columns)?);
-                inputs.look_up(tally.support.inputs.lookup(), tally_rows);
-                outputs.look_up(tally.support.outputs.lookup(), tally_columns);
-                sweep.backward(
-                    (load(simd, &total, 0), load(simd, &weights.0, first)),
-                    (tally_rows, tally_columns),
-                    spare,
-                    tally,
-                )?;
-            }
+        kind: &K,
+        pairs: &Strings<W>,
+    ) -> Result<[f64; W]> {
+        let (height, width, first_end) = shape(pairs);
+        let kept = if RECORD { height } else { 0 };
+        kind.look_up(pairs, 0, &mut self.lookups)?;
+        memory::grow(&mut self.crossings, kept.max(1) * width, Default::default())?;
+        memory::grow(&mut self.cells, (kept + 1) * (width + 1), [Stored::ZERO; N])?;
+        let (cells, crossings) = (self.cells.as_mut_slice(), self.crossings.as_mut_slice());
+        let (zero, onward) = ([V::splat(simd, 0.0); N], 0..K::DOWN.end);
+        for cell in &mut cells[..=width] {
+            store(&zero, cell, onward.clone());
         }
-        let totals = totals.load(simd);
-        Ok(totals
-            .simd_ge(TRUSTED)
-            .select(ln_scaled(totals, Vector::splat(simd, -START_EXPONENT)), Vector::splat(simd, f64::NAN))
-            .into())
-    }
-}
+        cells[0][0] = Stored([START; W]);
 
-#[inline(always)]
-fn ids_of<const W: usize>(buffer: &mut Vec<u32>, length: usize) -> Result<&mut [[u32; W]]> {
-    memory::grow(buffer, length * W, 0)?;
-    Ok(&mut buffer.as_chunks_mut().0[..length])
-}
-
-#[inline(always)]
-fn read<S: Simd, const W: usize>(simd: S, [keep, edit]: &Two<W>, first: usize) -> Mass<Native<S>> {
-    Mass { keep: load(simd, keep, first), edit: load(simd, edit, first) }
-}
-
-#[inline(always)]
-fn write<S: Simd, V: SimdBase<S, Element = f64>, const W: usize>(
-    mass: Mass<V>,
-    [keep, edit]: &mut Two<W>,
-    first: usize,
-) {
-    store(mass.keep, keep, first);
-    store(mass.edit, edit, first);
-}
-
-impl<S: Simd, const W: usize> Sweep<'_, S, W> {
-    /// Returns each lane's total, times [`START`].
-    #[inline(always)]
-    fn forward<const RECORD: bool>(&mut self) -> [f64; W] {
-        let (simd, width, first_end) = (self.simd, self.columns + 1, self.inputs.shortest());
-        let transitions = Transitions::<Native<S>>::new(simd, &self.arcs.parameters.transitions);
-        self.load_rows();
-        let mut totals = [0.0; W];
-        for i in 0..=self.rows {
-            for first in starts(simd, W) {
-                if i == 0 {
-                    self.first_row(&transitions, first)
-                } else {
-                    self.later_row::<RECORD>(&transitions, i, first)
-                }
+        let (mut totals, stored) = ([0.0; W], if RECORD { 0..N } else { onward.clone() });
+        for i in 0..height {
+            let rows = &kind.rows::<S, V, W>(simd, &self.lookups, Place::level(i));
+            let crossings = &mut crossings[if RECORD { i * width } else { 0 }..][..width];
+            K::gather(simd, rows, Place::level(0), crossings);
+            let (earlier, row) = cells.split_at_mut(if RECORD { (i + 1) * (width + 1) } else { 0 });
+            let (row_above, row) =
+                (if RECORD { &earlier[i * (width + 1)..][..=width] } else { &[] }, &mut row[..=width]);
+            let (mut diagonal, mut left) =
+                (load(simd, if RECORD { &row_above[0] } else { &row[0] }, K::DIAGONAL), zero);
+            store(&zero, &mut row[0], stored.clone());
+            for j in 0..width {
+                let above = load(simd, if RECORD { &row_above[j + 1] } else { &row[j + 1] }, onward.clone());
+                let cells = Cells { rows, column: Place::level(j), crossing: &crossings[j] };
+                left = K::forward(&cells, &Flow { diagonal, above, left });
+                store(&left, &mut row[j + 1], stored.clone());
+                diagonal = above;
             }
             if i >= first_end {
-                let row = &self.cells[if RECORD { i * width } else { 0 }..];
                 for (lane, total) in totals.iter_mut().enumerate() {
-                    let last = row[self.outputs.lengths[lane] as usize][0][lane];
-                    *total = std::hint::select_unpredictable(self.inputs.lengths[lane] as usize == i, last, *total);
+                    let last = row[pairs.outputs.lengths[lane] as usize + 1][0].0[lane];
+                    *total = std::hint::select_unpredictable(pairs.inputs.lengths[lane] as usize == i, last, *total);
                 }
             }
         }
-        totals
+        Ok(totals)
     }
 
+    /// The backward sweep, after a forward one that recorded.
     #[inline(always)]
-    fn load_rows(&mut self) {
-        let (simd, arcs, rows) = (self.simd, self.arcs.rows.as_slice(), &mut *self.deletes_and_inserts);
-        for (i, ids) in self.row_ids[..self.rows].iter().enumerate() {
-            for first in starts(simd, W) {
-                store(
-                    Native::<S>::from_fn(simd, |lane| arcs[ids[first + lane] as usize].insert),
-                    &mut rows[i][1],
-                    first,
-                );
-                store(
-                    Native::<S>::from_fn(simd, |lane| arcs[ids[first + lane] as usize].delete),
-                    &mut rows[i + 1][0],
-                    first,
-                );
-            }
-        }
-        rows[0][0] = [0.0; W];
-        rows[self.rows][1] = [self.arcs.insert_at_end; W];
-        (0..W).for_each(|lane| rows[self.inputs.lengths[lane] as usize][1][lane] = self.arcs.insert_at_end);
-    }
-
-    /// Row 0, for the native vector of lanes from `first`. It also looks up the columns' insertions.
-    #[inline(always)]
-    fn first_row(&mut self, transitions: &Transitions<Native<S>>, first: usize) {
-        let (simd, insertions) = (self.simd, self.arcs.insertions.as_slice());
-        let (mut left, insert) =
-            (transitions.start(splat(simd, START)), load(simd, &self.deletes_and_inserts[0][1], first));
-        write(left, &mut self.cells[0], first);
-        for ((cell, stored), ids) in self.cells[1..].iter_mut().zip(&mut *self.insertions).zip(self.column_ids) {
-            let insertion = Native::<S>::from_fn(simd, |lane| insertions[ids[first + lane] as usize]);
-            left = transitions.border(left.edit * (insert * insertion));
-            write(left, cell, first);
-            store(insertion, stored, first);
-        }
-    }
-
-    /// Without `RECORD`, row `i` overwrites the row above.
-    #[inline(always)]
-    fn later_row<const RECORD: bool>(&mut self, transitions: &Transitions<Native<S>>, i: usize, first: usize) {
-        let (simd, columns, width, stored) = (self.simd, self.columns, self.columns + 1, if RECORD { i } else { 0 });
-        let (earlier, row) = self.cells.split_at_mut(stored * width);
-        let (row_above, row) = (if RECORD { &earlier[(i - 1) * width..][..width] } else { &[] }, &mut row[..width]);
-        let (diagonals, insertions) = (&mut self.diagonals[stored * columns..][..columns], &self.insertions[..columns]);
-        let Mass { keep: delete, edit: insert } = read(simd, &self.deletes_and_inserts[i], first);
-        let mut diagonal = read(simd, if RECORD { &row_above[0] } else { &row[0] }, first);
-        let mut left = transitions.border(diagonal.edit * delete);
-        write(left, &mut row[0], first);
-        // A macro, as a closure would not be inlined into both of its uses.
-        macro_rules! visit {
-            ($j:ident, $diagonal_arcs:expr) => {
-                let above = read(simd, if RECORD { &row_above[$j + 1] } else { &row[$j + 1] }, first);
-                left = transitions.forward(
-                    &CellArcs { diagonal: $diagonal_arcs, delete, insert: insert * load(simd, &insertions[$j], first) },
-                    &Flow { diagonal, above: above.edit, left: left.edit },
-                );
-                write(left, &mut row[$j + 1], first);
-                diagonal = above;
-            };
-        }
-        let ids = &self.row_ids[i - 1];
-        let Some((table, table_width)) = self.table else {
-            if first == 0 {
-                gather_slowly(self.arcs, (&self.inputs, &self.outputs), (i, *ids), self.column_ids, diagonals);
-            }
-            for j in 0..columns {
-                visit!(j, load(simd, &diagonals[j], first));
-            }
-            return;
-        };
-        let (mut table_rows, column_ids) = ([&table[..table_width]; W], &self.column_ids[..width]);
-        for (table_row, &id) in table_rows.iter_mut().zip(&ids[first..first + native_width(simd)]) {
-            *table_row = &table[id as usize * table_width..][..table_width];
-        }
-        // Gathering a column ahead keeps the arithmetic from queueing behind the loads.
-        let mut found = Native::<S>::from_fn(simd, |lane| table_rows[lane][column_ids[0][first + lane] as usize]);
-        for j in 0..columns {
-            let next = Native::<S>::from_fn(simd, |lane| table_rows[lane][column_ids[j + 1][first + lane] as usize]);
-            visit!(j, found);
-            if RECORD {
-                store(found, &mut diagonals[j], first);
-            }
-            found = next;
-        }
-    }
-
-    #[inline(always)]
-    fn backward(
+    fn retreat<S: Simd, V: Floats<S>>(
         &mut self,
-        (total, weights): (Native<S>, Native<S>),
-        (tally_rows, tally_columns): (&[[u32; W]], &[[u32; W]]),
-        spare: &mut [Two<W>],
-        tally: &mut Tally,
+        simd: S,
+        (kind, pairs): (&K, &Strings<W>),
+        (totals, pair_weights): (&[f64; W], &[f64; W]),
+        tally: &mut impl Tally<K, N>,
     ) -> Result<()> {
-        let (simd, columns, width) = (self.simd, self.columns, self.columns + 1);
-        let transitions = Transitions::<Native<S>>::new(simd, &self.arcs.parameters.transitions);
-        let (zero, insertions, first_end) = (splat(simd, 0.0), &self.insertions[..columns], self.inputs.shortest());
-        // The betas of the row in hand, from the rows below it; and each column's count of insertions.
-        let (betas, inserted) = spare.split_at_mut(width);
-        let inserted = &mut inserted.as_flattened_mut()[..columns];
-        let spare_row = tally.support.inputs.len() as u32;
-        betas.fill([[0.0; W]; 2]);
-        inserted.fill([0.0; W]);
-        let last_betas = total.simd_ge(TRUSTED).select(total.recip(), zero);
-        let (mut sums, mut next) = (RowSums::new(zero), [spare_row; W]);
-        for i in (0..=self.rows).rev() {
+        let (height, width, first_end) = shape(pairs);
+        tally.look_up(pairs, 0)?;
+        memory::reset(&mut self.betas, width, [Stored::ZERO; N])?;
+        memory::grow(&mut self.posteriors, width, Default::default())?;
+        let (betas, posteriors) = (&mut self.betas[..width], &mut self.posteriors[..width]);
+        let by_column = table(&mut self.by_column, width, 0.0)?;
+        by_column.fill([0.0; W]);
+        let (zero, totals, onward) = (V::splat(simd, 0.0), V::from_slice(simd, totals), 0..K::DOWN.end);
+        let (last_betas, weights) =
+            (totals.recip().only_where(totals.simd_ge(TRUSTED)), V::from_slice(simd, pair_weights));
+        for i in (0..height).rev() {
             // Each lane's sweep starts at its own last cell, so whatever lies beyond has no beta and no counts.
             if i >= first_end {
-                for lane in (0..W).filter(|&lane| self.inputs.lengths[lane] as usize == i) {
-                    (betas[self.outputs.lengths[lane] as usize][0][lane], next[lane]) = (last_betas[lane], spare_row);
+                for lane in (0..W).filter(|&lane| pairs.inputs.lengths[lane] as usize == i) {
+                    betas[pairs.outputs.lengths[lane] as usize][0].0[lane] = last_betas[lane];
                 }
             }
-            let Mass { keep: delete, edit: insert } = read(simd, &self.deletes_and_inserts[i], 0);
-            let (row, row_above) =
-                (&self.cells[i * width..][..width], &self.cells[i.saturating_sub(1) * width..][..width]);
-            let diagonals = &mut self.diagonals[i * columns..][..columns];
-            (sums.delete, sums.insert) = (zero, zero);
-            let mut right = Flow { diagonal: Mass::both(zero), above: zero, left: zero };
-            macro_rules! visit {
-                ($j:expr, $arcs:expr, $inflow:expr) => {{
-                    let beta = read(simd, &betas[$j], 0);
-                    let beta = Mass { keep: beta.keep, edit: beta.edit + right.left };
-                    let (outflow, written) = transitions.backward(&$arcs, &$inflow, beta, &mut sums);
-                    write(
-                        Mass { keep: right.diagonal.keep, edit: right.diagonal.edit + outflow.above },
-                        &mut betas[$j],
-                        0,
-                    );
-                    (outflow, written)
-                }};
-            }
-            macro_rules! sweep_row {
-                (|$j:ident| $diagonal_arcs:expr, $diagonal:expr, $above:expr) => {
-                    for $j in (0..columns).rev() {
-                        let arcs = CellArcs {
-                            diagonal: $diagonal_arcs,
-                            delete,
-                            insert: insert * load(simd, &insertions[$j], 0),
-                        };
-                        let (outflow, written) = visit!(
-                            $j + 1,
-                            arcs,
-                            Flow { diagonal: $diagonal, above: $above, left: read(simd, &row[$j], 0).edit }
-                        );
-                        store(written.diagonal * weights, &mut diagonals[$j], 0);
-                        store(load(simd, &inserted[$j], 0) + written.insert, &mut inserted[$j], 0);
-                        right = outflow;
-                    }
+            let (place, crossings) = (Place::level(i), &self.crossings[i * width..][..width]);
+            let (rows, cells) = (&kind.rows::<S, V, W>(simd, &self.lookups, place), &self.cells[i * (width + 1)..]);
+            let (row_above, row) = (&cells[..=width], &cells[width + 1..][..=width]);
+            let (mut sums, mut right) =
+                (K::no_sums(weights), Flow { diagonal: [zero; N], above: [zero; N], left: [zero; N] });
+            for j in (0..width).rev() {
+                let inflow = Flow {
+                    diagonal: load(simd, &row_above[j], K::DIAGONAL),
+                    above: load(simd, &row_above[j + 1], K::DOWN),
+                    left: load(simd, &row[j], K::RIGHT),
                 };
+                let beta = sum((&load(simd, &betas[j], onward.clone()), onward.clone()), (&right.left, K::RIGHT));
+                let cells = Cells { rows, column: Place::level(j), crossing: &crossings[j] };
+                let (outflow, counted) = K::backward(&cells, &inflow, &beta, (&mut sums, &mut posteriors[j]));
+                store(&sum((&right.diagonal, K::DIAGONAL), (&outflow.above, K::DOWN)), &mut betas[j], onward.clone());
+                (V::from_slice(simd, &by_column[j]) + counted).store_slice(&mut by_column[j]);
+                right = outflow;
             }
-            let mut read_ids = [spare_row; W];
-            if i > 0 {
-                read_ids = tally_rows[i - 1];
-                sweep_row!(
-                    |j| load(simd, &diagonals[j], 0),
-                    read(simd, &row_above[j], 0),
-                    read(simd, &row_above[j + 1], 0).edit
-                );
-                let inflow = Flow { diagonal: Mass::both(zero), above: read(simd, &row_above[0], 0).edit, left: zero };
-                visit!(0, CellArcs { diagonal: zero, delete, insert: zero }, inflow);
-                tally.add_diagonals(&read_ids, tally_columns.iter(), diagonals)?;
-            } else {
-                sweep_row!(|j| zero, Mass::both(zero), zero);
-                let inflow = Flow { diagonal: Mass { keep: splat(simd, START), edit: zero }, above: zero, left: zero };
-                visit!(0, CellArcs { diagonal: splat(simd, START_ARC), delete: zero, insert: zero }, inflow);
-            }
-            tally.add_edits(&sums, weights, &read_ids, &next);
-            next = read_ids;
+            tally.add_cells((place, Place::level(0)), posteriors, weights)?;
+            tally.add_rows((place, rows), &sums, weights);
         }
-        tally.add_transitions(&sums, weights);
-        for (ids, inserted) in tally_columns.iter().zip(inserted) {
-            (0..W).for_each(|lane| tally.insertions[ids[lane] as usize] += inserted[lane] * weights[lane]);
-        }
-        Ok(())
+        tally.add_columns(by_column, pair_weights)
     }
 }
 
-/// Row `i`'s diagonal arcs, when the parameters are sparse or a symbol is unseen.
-#[inline(never)]
-fn gather_slowly<const W: usize>(
-    arcs: &Arcs,
-    (inputs, outputs): (&Strings<W>, &Strings<W>),
-    (i, ids): (usize, [u32; W]),
-    column_ids: &[[u32; W]],
-    diagonals: &mut [[f64; W]],
-) {
-    gather(arcs, &ids, column_ids.iter(), diagonals);
-    for (lane, id) in ids.into_iter().enumerate() {
-        if let Some(&symbol) = inputs.string(lane).get(i - 1) {
-            mark_same(arcs, (symbol, id), outputs.string(lane), lane, diagonals);
-        }
-    }
+/// Takes totals that are times [`START`].
+#[inline(always)]
+pub(super) fn log_probs<S: Simd>(simd: S, totals: &Block) -> Block {
+    let totals = totals.load(simd);
+    let logs = ln_scaled(totals, Vector::splat(simd, -START_EXPONENT));
+    totals.simd_ge(TRUSTED).select(logs, Vector::splat(simd, f64::NAN)).into()
 }

@@ -1,26 +1,33 @@
-//! The edit lattice: sums over every alignment of a pair. [`cell`] has the recurrence; this file picks the sweep.
-//! The context model has its own recurrence, in [`context`].
+//! The edit lattice: sums over every alignment of a pair.
+//!
+//! Each [`kind`] of model, [`backoff`] and [`context`], gives a cell's recurrence and its arcs. The sweeps over the cells
+//! serve both: [`lanes`] for batches of short pairs, and [`wave`] for one pair of any length. This file picks the sweep.
 
-mod cell;
+mod backoff;
 mod context;
-mod gather;
 mod group;
+mod kind;
 mod lanes;
-mod single;
-mod tally;
+mod place;
 mod wave;
 mod wave_counts;
 
-pub(super) use self::context::ContextLattice;
+use std::sync::Mutex;
+
+use self::backoff::plain::PlainLanes;
+use self::backoff::single;
+pub(super) use self::backoff::tally::BackoffTally;
+pub(super) use self::context::tally::ContextTally;
 pub(super) use self::group::Group;
+use self::kind::{Kind, Tally};
 use self::lanes::Lanes;
-pub(super) use self::tally::Tally;
 use self::wave::Wave;
 use super::arcs::Arcs;
+use super::context::arcs::ContextArcs;
 use super::snapshot::Snapshot;
 use crate::error::Result;
 use crate::parallel::Pulse;
-use crate::simd::{Block, LANES, SimdLevel};
+use crate::simd::{Block, LANES, SimdLevel, Storage, Stored};
 
 /// No cell exceeds the start, so starting from a large power of two nearly doubles the range of plain doubles.
 const START_EXPONENT: f64 = 800.0;
@@ -41,45 +48,49 @@ pub(super) struct Pair<'a> {
     pub is_null: bool,
 }
 
-impl<'a> Pair<'a> {
-    #[inline(always)]
-    fn nullable_input(&self) -> Option<&'a [u32]> {
-        (!self.is_null).then_some(self.input)
+impl Pair<'_> {
+    fn is_short(&self) -> bool {
+        self.input.len().max(self.output.len()) <= PLAIN_LENGTH
     }
 }
 
 /// Scratch space for the sweeps, which one thread reuses for one job.
 #[derive(Default)]
 pub(super) struct Lattice {
-    lanes: Lanes,
-    wave: Wave,
-    context: ContextLattice,
+    plain: PlainLanes,
+    backoff: Sweeps<Arcs, { backoff::MASSES }, LANES>,
+    /// Its cells have too many masses for the registers to hold wider vectors of them.
+    context: Sweeps<ContextArcs, { context::MASSES }, 4>,
+}
+
+/// Scratch space that a context model keeps for lone short pairs, which would otherwise spend a third of their time on
+/// allocating. A thread that finds it in use does without.
+#[derive(Default)]
+pub(crate) struct Spare(Mutex<Wave<ContextArcs, { context::MASSES }, 4>>);
+
+impl std::fmt::Debug for Spare {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str("Spare")
+    }
 }
 
 /// ln p(output | input). Every sweep rounds alike, so a score does not depend on its batch.
 #[inline]
 pub(super) fn score_one(level: SimdLevel, model: &Snapshot, pair: Pair) -> Result<f64> {
-    if let Some(arcs) = &model.context {
-        return context::score_one(level, arcs, pair);
+    let short = if model.context.is_none() { single::score(level, &model.arcs, pair) } else { None };
+    short.map_or_else(|| score_in_a_wave(level, model, pair), Ok)
+}
+
+#[inline(never)]
+fn score_in_a_wave(level: SimdLevel, model: &Snapshot, pair: Pair) -> Result<f64> {
+    let pulse = &mut Pulse::unobserved();
+    let Some(arcs) = &model.context else {
+        return Wave::<_, { backoff::MASSES }, LANES>::default().score_alone(level, &model.arcs, (pair, true), pulse);
+    };
+    match model.spare.0.try_lock().ok().filter(|_| pair.is_short()) {
+        Some(mut wave) => wave.score_alone(level, arcs, (pair, true), pulse),
+        None => Wave::<_, { context::MASSES }, 4>::default().score_alone(level, arcs, (pair, true), pulse),
     }
-    let arcs = &model.arcs;
-    score_short(level, arcs, pair)
-        .map_or_else(|| score_long(&mut Wave::default(), level, arcs, pair, &mut Pulse::unobserved()), Ok)
-}
-
-#[inline]
-fn score_short(level: SimdLevel, arcs: &Arcs, pair: Pair) -> Option<f64> {
-    if single::suits(pair) && pair.input.len() <= PLAIN_LENGTH { single::score(level, arcs, pair) } else { None }
-}
-
-fn score_long(wave: &mut Wave, level: SimdLevel, arcs: &Arcs, pair: Pair, pulse: &mut Pulse) -> Result<f64> {
-    let may_be_plain = !single::suits(pair) && pair.input.len().max(pair.output.len()) <= PLAIN_LENGTH;
-    let plain = if may_be_plain { wave.score::<false>(level, arcs, pair, pulse)? } else { None };
-    plain.map_or_else(|| score_wide(wave, level, arcs, pair, pulse), Ok)
-}
-
-fn score_wide(wave: &mut Wave, level: SimdLevel, arcs: &Arcs, pair: Pair, pulse: &mut Pulse) -> Result<f64> {
-    Ok(wave.score::<true>(level, arcs, pair, pulse)?.unwrap_or(f64::NEG_INFINITY))
 }
 
 impl Lattice {
@@ -93,43 +104,92 @@ impl Lattice {
         pulse: &mut Pulse,
     ) -> Result<Block> {
         if let Some(arcs) = &model.context {
-            return self.context.score_group(level, arcs, group, pulse);
+            return self.context.score(level, (arcs, group), (|| Ok(None), |_| None), pulse);
         }
         let arcs = &model.arcs;
-        if group.suits_lanes(2) {
-            pulse.advance(group.cells() * group.count)?;
-            let plain = self.lanes.run::<false>(level, arcs, group, None)?;
-            return complete(plain, group, |lane| score_wide(&mut self.wave, level, arcs, group.pair(lane), pulse));
+        let shortcuts =
+            (|| self.plain.run::<false>(level, arcs, group, None), |pair: Pair| single::score(level, arcs, pair));
+        self.backoff.score(level, (arcs, group), shortcuts, pulse)
+    }
+
+    /// As [`Self::score_group`], and adds each pair's posteriors times its weight to the tally. Spare weights are 0.
+    pub fn count_backoff(
+        &mut self,
+        level: SimdLevel,
+        (arcs, tally): (&Arcs, &mut BackoffTally),
+        group: (&Group, &Block),
+        pulse: &mut Pulse,
+    ) -> Result<Block> {
+        let shortcut = |tally: &mut BackoffTally| self.plain.run::<true>(level, arcs, group.0, Some((group.1, tally)));
+        self.backoff.count(level, (arcs, tally), group, shortcut, pulse)
+    }
+
+    /// The same for a context model.
+    pub fn count_context(
+        &mut self,
+        level: SimdLevel,
+        (arcs, tally): (&ContextArcs, &mut ContextTally),
+        group: (&Group, &Block),
+        pulse: &mut Pulse,
+    ) -> Result<Block> {
+        self.context.count(level, (arcs, tally), group, |_| Ok(None), pulse)
+    }
+}
+
+/// One kind's sweeps. The wave is `W` cells wide.
+struct Sweeps<K: Kind<N>, const N: usize, const W: usize> {
+    lanes: Lanes<K, N>,
+    wave: Wave<K, N, W>,
+}
+
+impl<K: Kind<N>, const N: usize, const W: usize> Default for Sweeps<K, N, W> {
+    fn default() -> Self {
+        Self { lanes: Lanes::default(), wave: Wave::default() }
+    }
+}
+
+impl<K: Kind<N>, const N: usize, const W: usize> Sweeps<K, N, W>
+where
+    Stored<W>: Storage,
+{
+    /// A kind may have faster ways than the lanes to score some groups, and than the wave to score some pairs.
+    #[inline]
+    fn score(
+        &mut self,
+        level: SimdLevel,
+        (kind, group): (&K, &Group),
+        (together, alone): (impl FnOnce() -> Result<Option<Block>>, impl Fn(Pair) -> Option<f64>),
+        pulse: &mut Pulse,
+    ) -> Result<Block> {
+        let (mut plain, is_alone) = (UNSCORED, !group.suits_lanes(2));
+        if !is_alone {
+            pulse.advance(group.cells() * group.count * K::CELL_COST)?;
+            plain = together()?.map_or_else(|| self.lanes.score(level, kind, group), Ok)?;
         }
-        complete(UNSCORED, group, |lane| {
+        complete(plain, group, |lane| {
             let pair = group.pair(lane);
-            score_short(level, arcs, pair).map_or_else(|| score_long(&mut self.wave, level, arcs, pair, pulse), Ok)
+            let short = if is_alone { alone(pair) } else { None };
+            short.map_or_else(|| self.wave.score_alone(level, kind, (pair, is_alone), pulse), Ok)
         })
     }
 
-    /// As [`Self::score_group`], and adds each pair's posteriors times its weight to `tally`. Spare weights are 0.
-    pub fn count_group(
+    #[inline]
+    fn count<T: Tally<K, N>>(
         &mut self,
         level: SimdLevel,
-        arcs: &Arcs,
+        (kind, tally): (&K, &mut T),
         (group, weights): (&Group, &Block),
-        tally: &mut Tally,
+        shortcut: impl FnOnce(&mut T) -> Result<Option<Block>>,
         pulse: &mut Pulse,
     ) -> Result<Block> {
         let mut plain = UNSCORED;
         if group.suits_lanes(3) {
-            pulse.advance(2 * group.cells() * group.count)?;
-            plain = self.lanes.run::<true>(level, arcs, group, Some((weights, tally)))?;
+            pulse.advance(2 * group.cells() * group.count * K::CELL_COST)?;
+            plain = shortcut(tally)?.map_or_else(|| self.lanes.count(level, kind, (group, weights), tally), Ok)?;
         }
         complete(plain, group, |lane| {
-            wave_counts::count(
-                (level, wave_counts::STORED_EDGES),
-                arcs,
-                group.pair(lane),
-                weights.0[lane],
-                tally,
-                pulse,
-            )
+            let limits = (level, wave_counts::STORED_BYTES);
+            self.wave.count(limits, kind, (group.pair(lane), weights.0[lane]), tally, pulse)
         })
     }
 }

@@ -5,72 +5,84 @@
 //! just before it is needed, while it fits the cache.
 
 use super::Pair;
-use super::cell::{Flow, Mass, RowSums, Transitions};
-use super::tally::Tally;
-use super::wave::{Edge, Front, LAG, Step, Strip, TILE_STEPS, Wave, lane_windows};
-use crate::edit::arcs::Arcs;
-use crate::edit::support::SymbolSet;
+use super::kind::{Cells, Flow, Kind, Tally, load, scaled, sum};
+use super::place::Place;
+use super::wave::{Edge, Front, Step, Strip, TILE_STEPS, Wave, step_count, strip_count};
 use crate::error::Result;
 use crate::memory;
 use crate::parallel::Pulse;
+use crate::simd::math::Floats;
 use crate::simd::*;
 
-/// The most edges to keep at once. Larger lattices are halved until they fit, at the cost of more forward sweeps.
-pub(super) const STORED_EDGES: usize = 1 << 21;
+/// The most bytes of edges to keep at once. Larger lattices are halved until they fit, at the cost of more sweeps.
+pub(super) const STORED_BYTES: usize = 48 << 20;
 
-/// Adds a pair's weighted posteriors, and returns its log-probability. An impossible pair adds nothing.
-pub(super) fn count(
-    (level, stored_edges): (SimdLevel, usize),
-    arcs: &Arcs,
-    pair: Pair,
-    weight: f64,
-    tally: &mut Tally,
-    pulse: &mut Pulse,
-) -> Result<f64> {
-    let mut wave = Wave::default();
-    let steps = wave.load(arcs, pair.output)?;
-    let (length, outputs) = (steps + LAG, &tally.support.outputs);
-    let mut counter = Counter {
-        arcs,
-        pair,
-        weight,
-        tally_columns: memory::collect((0..length).map(|k| id_at(outputs, pair.output, k.wrapping_sub(LANES))))?,
-        betas: memory::filled(length, (0.0, 0.0))?,
-        record: memory::filled(TILE_STEPS.min(length), Step::default())?,
-        wave,
-        steps,
-        log_prob: f64::NEG_INFINITY,
-    };
-    vectorized!(level, simd => counter.run(simd, stored_edges, tally, pulse))?;
-    Ok(counter.log_prob)
+impl<K: Kind<N>, const N: usize, const W: usize> Wave<K, N, W>
+where
+    Stored<W>: Storage,
+{
+    /// Adds a pair's weighted posteriors, and returns its log-probability. An impossible pair adds nothing.
+    pub fn count(
+        &mut self,
+        (level, stored_bytes): (SimdLevel, usize),
+        kind: &K,
+        (pair, weight): (Pair, f64),
+        tally: &mut impl Tally<K, N>,
+        pulse: &mut Pulse,
+    ) -> Result<f64> {
+        self.load(level, kind, pair)?;
+        tally.look_up(&pair.into(), W - 1)?;
+        let (length, tile) = (self.edges.len(), TILE_STEPS.min(self.edges.len()));
+        let mut counter = Counter {
+            kind,
+            lookups: &self.lookups,
+            crossings: &mut self.crossings,
+            pair,
+            weight,
+            betas: memory::filled(length, [0.0; N])?,
+            by_column: memory::filled(length, [0.0])?,
+            record: memory::filled(tile, Step::BLANK)?,
+            posteriors: memory::filled(tile, Default::default())?,
+        };
+        let (edges, stored_strips) = (std::mem::take(&mut self.edges), stored_bytes / size_of::<Edge<N>>() / length);
+        let log_prob = vectorized!(level.for_width::<W>(), simd => {
+            counter.run::<_, VectorOf<_, W>>(simd, (edges, stored_strips.max(1)), tally, pulse)
+        })?;
+        tally.add_columns(&counter.by_column, &[weight]).map(|()| log_prob)
+    }
 }
 
-struct Counter<'a> {
-    arcs: &'a Arcs,
+struct Counter<'a, K: Kind<N>, const N: usize, const W: usize> {
+    kind: &'a K,
+    lookups: &'a K::Lookups,
+    crossings: &'a mut [K::Crossing<W>],
     pair: Pair<'a>,
     weight: f64,
-    wave: Wave,
-    steps: usize,
-    /// This and the next are indexed by column plus `LAG`.
-    tally_columns: Vec<u32>,
-    /// The betas of keep and edit along the bottom row of the strip in hand, from the strips below it.
-    betas: Vec<(f64, f64)>,
-    record: Vec<Step>,
-    log_prob: f64,
+    /// Along the bottom row of the strip in hand, from the strips below it. This and the next are indexed as edges are.
+    betas: Vec<[f64; N]>,
+    by_column: Vec<[f64; 1]>,
+    /// These two are of the tile in hand.
+    record: Vec<Step<N, W>>,
+    posteriors: Vec<K::Posteriors<W>>,
 }
 
 /// What it takes to recompute any tile of a strip.
-struct Checkpoint<S: Simd> {
-    edges_above: Vec<Edge>,
-    fronts: Vec<Front<S>>,
+struct Checkpoint<V, const N: usize> {
+    edges_above: Vec<Edge<N>>,
+    fronts: Vec<Front<V, N>>,
 }
 
-impl Counter<'_> {
+impl<K: Kind<N>, const N: usize, const W: usize> Counter<'_, K, N, W> {
     #[inline(always)]
-    fn run<S: Simd>(&mut self, simd: S, stored_edges: usize, tally: &mut Tally, pulse: &mut Pulse) -> Result<()> {
-        let (strips, steps) = (Strip::count(self.pair.input), self.steps);
-        let stored_strips = (stored_edges / steps).max(1);
-        let mut pending = vec![(0..strips, memory::filled(steps + LAG, Edge::EMPTY)?)];
+    fn run<S: Simd, V: Floats<S>>(
+        &mut self,
+        simd: S,
+        (edges, stored_strips): (Vec<Edge<N>>, usize),
+        tally: &mut impl Tally<K, N>,
+        pulse: &mut Pulse,
+    ) -> Result<f64> {
+        let (strips, steps) = (strip_count::<W>(self.pair), step_count::<W>(self.pair));
+        let (mut pending, mut log_prob) = (vec![(0..strips, edges)], f64::NEG_INFINITY);
         while let Some((range, mut edges)) = pending.pop() {
             let fits = range.len() <= stored_strips;
             let swept = if fits { range.clone() } else { range.start..range.start.midpoint(range.end) };
@@ -80,11 +92,11 @@ impl Counter<'_> {
             let mut checkpoints = memory::with_capacity(if fits { swept.len() } else { 0 })?;
             for index in swept.clone() {
                 let edges_above = if fits { memory::copied(&edges)? } else { Vec::new() };
-                let fronts = self.forward(simd, index, &mut edges)?;
+                let fronts = self.forward::<S, V>(simd, index, &mut edges)?;
                 if fits {
                     checkpoints.push(Checkpoint { edges_above, fronts });
                 }
-                pulse.advance(steps * LANES)?;
+                pulse.advance(steps * W * K::CELL_COST)?;
             }
             if !fits {
                 pending.push((swept.end..range.end, edges));
@@ -92,125 +104,119 @@ impl Counter<'_> {
             }
             if range.end == strips {
                 let last = edges[steps - 1];
-                if last.keep == 0.0 {
-                    return Ok(());
+                if last.masses[0] == 0.0 {
+                    break;
                 }
-                self.log_prob = last.log_prob(simd);
-                self.betas[steps - 1].0 = 1.0 / last.keep;
+                (log_prob, self.betas[steps - 1][0]) = (last.log_prob(simd), 1.0 / last.masses[0]);
             }
             for (index, checkpoint) in range.zip(checkpoints).rev() {
                 self.backward(simd, index, checkpoint, tally)?;
-                pulse.advance(steps * LANES)?;
+                pulse.advance(steps * W * K::CELL_COST)?;
             }
         }
-        Ok(())
+        Ok(log_prob)
     }
 
     /// Moves `edges` down one strip, and returns the front before each tile.
     #[inline(always)]
-    fn forward<S: Simd>(&mut self, simd: S, index: usize, edges: &mut [Edge]) -> Result<Vec<Front<S>>> {
-        let strip = Strip::new(self.arcs, self.pair.input, index);
-        let mut fronts = memory::with_capacity(strip.tiles(self.steps).len())?;
+    fn forward<S: Simd, V: Floats<S>>(
+        &mut self,
+        simd: S,
+        index: usize,
+        edges: &mut [Edge<N>],
+    ) -> Result<Vec<Front<V, N>>> {
+        let strip = Strip::<K, V, N, W>::new(simd, (self.kind, self.lookups), self.pair, index);
+        let mut fronts = memory::with_capacity(strip.tiles().len())?;
         let mut front = strip.first_front(simd);
-        for tile in strip.tiles(self.steps) {
+        for tile in strip.tiles() {
             fronts.push(front);
-            self.wave.sweep::<S, true, false>((self.arcs, self.pair, &strip), &mut front, tile, edges, &mut []);
+            strip.sweep::<S, true, false>((&mut front, tile), self.crossings, edges, &mut []);
         }
         Ok(fronts)
     }
 
     #[inline(always)]
-    fn backward<S: Simd>(&mut self, simd: S, index: usize, mut saved: Checkpoint<S>, tally: &mut Tally) -> Result<()> {
-        let strip = Strip::new(self.arcs, self.pair.input, index);
-        let transitions = Transitions::<Vector<S>>::new(simd, &self.arcs.parameters.transitions);
-        let (zero, weight) = (Vector::splat(simd, 0.0), Vector::splat(simd, self.weight));
-        let row_at = |back: usize| id_at(&tally.support.inputs, self.pair.input, strip.bottom.wrapping_sub(back));
-        let (read, next) = (std::array::from_fn(|lane| row_at(lane + 1)), std::array::from_fn(row_at));
-
-        let mut sums = RowSums::new(zero);
-        // What the last step sent to the lane above, and what the one before it sent along the diagonal.
-        let (mut upward, mut diagonal) = (Mass::both(zero), Mass::both(zero));
-        // Each column's insertion count travels up the lanes with the column.
-        let (mut leftward, mut inserted) = (zero, zero);
-        for (tile, mut front) in strip.tiles(self.steps).zip(saved.fronts).rev() {
-            let context = (self.arcs, self.pair, &strip);
-            self.wave.sweep::<S, true, true>(
-                context,
-                &mut front,
-                tile.clone(),
-                &mut saved.edges_above,
-                &mut self.record,
-            );
-            for (step, record) in tile.clone().zip(&self.record).rev() {
-                let (keep, edit) = self.betas[step];
-                let beta = Mass {
-                    keep: upward.keep.shift_elements_right::<1>(keep),
-                    edit: upward.edit.shift_elements_right::<1>(edit) + leftward,
+    fn backward<S: Simd, V: Floats<S>>(
+        &mut self,
+        simd: S,
+        index: usize,
+        mut saved: Checkpoint<V, N>,
+        tally: &mut impl Tally<K, N>,
+    ) -> Result<()> {
+        let strip = Strip::<K, V, N, W>::new(simd, (self.kind, self.lookups), self.pair, index);
+        let (zero, weights, place) = (V::splat(simd, 0.0), V::splat(simd, self.weight), Place::skewed(strip.bottom));
+        let (mut sums, onward, top) = (K::no_sums(weights), 0..K::DOWN.end, W - 1);
+        // What the last step sent to the lane above and to the left, and what it will add along the diagonal.
+        let (mut upward, mut leftward, mut diagonal) = ([zero; N], [zero; N], [zero; N]);
+        // Each column's count travels up the lanes with the column.
+        let mut by_column = zero;
+        for (tile, mut front) in strip.tiles().zip(saved.fronts).rev() {
+            let (crossings, edges) = (&mut *self.crossings, &mut saved.edges_above);
+            strip.sweep::<S, true, true>((&mut front, tile.clone()), crossings, edges, &mut self.record);
+            let (record, crossings) = (&self.record[..tile.len()], &crossings[..tile.len()]);
+            let posteriors = &mut self.posteriors[..tile.len()];
+            for offset in (0..tile.len()).rev() {
+                let (step, Step { inflow, alignment, normalizer }) = (tile.start + offset, &record[offset]);
+                for k in onward.clone() {
+                    upward[k] = upward[k].shift_elements_right::<1>(self.betas[step][k]);
+                }
+                let beta = scaled(sum((&upward, onward.clone()), (&leftward, K::RIGHT)), normalizer.load(simd));
+                let inflow = Flow {
+                    diagonal: load(simd, &inflow.diagonal, K::DIAGONAL),
+                    above: load(simd, &inflow.above, K::DOWN),
+                    left: load(simd, &inflow.left, K::RIGHT),
                 };
-                let Flow { diagonal: from_diagonal, above, left } = &record.inflow;
-                let (outflow, written) = transitions.backward(
-                    &self.wave.arcs_at(simd, &strip, step, &self.wave.diagonals[step - tile.start]),
-                    &Flow { diagonal: from_diagonal.load(simd), above: above.load(simd), left: left.load(simd) },
-                    beta.times(record.normalizer.load(simd)),
-                    &mut sums,
-                );
-                upward = Mass {
-                    keep: diagonal.keep,
-                    edit: outflow.above.mul_add(record.alignment[1].load(simd), diagonal.edit),
-                };
-                diagonal = outflow.diagonal.times(record.alignment[0].load(simd));
-                leftward = outflow.left * record.alignment[2].load(simd);
-                self.betas[step + LAG] = (upward.keep[LAG], upward.edit[LAG]);
-
-                self.wave.diagonals[step - tile.start] = (written.diagonal * weight).into();
-                inserted = written.insert.mul_add(weight, inserted.shift_elements_right::<1>(0.0));
-                tally.insertions[self.tally_columns[step + LAG] as usize] += inserted[LAG];
+                let cells = Cells { rows: &strip.rows, column: Place::skewed(step), crossing: &crossings[offset] };
+                let (outflow, counted) = K::backward(&cells, &inflow, &beta, (&mut sums, &mut posteriors[offset]));
+                upward = sum((&diagonal, K::DIAGONAL), (&scaled(outflow.above, alignment[1].load(simd)), K::DOWN));
+                diagonal = scaled(outflow.diagonal, alignment[0].load(simd));
+                leftward = scaled(outflow.left, alignment[2].load(simd));
+                for k in onward.clone() {
+                    self.betas[step + top][k] = upward[k][top];
+                }
+                by_column = by_column.shift_elements_right::<1>(0.0) + counted;
+                self.by_column[step + top][0] += by_column[top];
             }
-            tally.add_diagonals(
-                &read,
-                lane_windows(&self.tally_columns[tile.start..]),
-                &self.wave.diagonals[..tile.len()],
-            )?;
+            tally.add_cells((place, Place::skewed(tile.start)), posteriors, weights)?;
         }
-        tally.add_edits(&sums, weight, &read, &next);
-        tally.add_transitions(&sums, weight);
+        tally.add_rows((place, &strip.rows), &sums, weights);
         // The first strip starts late, so some columns have not yet reached the top lane.
-        for lane in 0..LAG {
-            tally.insertions[self.tally_columns[strip.first_step() + lane] as usize] += inserted[lane];
+        for lane in 0..top {
+            self.by_column[strip.first_step() + lane][0] += by_column[lane];
         }
         Ok(())
     }
-}
-
-/// The id of the symbol at `position`, or the tally's spare one.
-fn id_at(set: &SymbolSet, string: &[u32], position: usize) -> u32 {
-    string.get(position).map_or(set.len() as u32, |&symbol| set.id(symbol))
 }
 
 #[cfg(test)]
 mod tests {
     use std::sync::Arc;
 
+    use super::super::{BackoffTally, ContextTally, Lattice};
     use super::*;
     use crate::edit::support::Support;
-    use crate::edit::{EditCounts, EditModel, Encoding};
+    use crate::edit::{EditCounts, EditModel, EditModelKind, EditModelOptions, Encoding};
 
     #[test]
     fn halving_a_lattice_changes_no_count() {
         let symbols = |length: u32, stride: u32| (0..length).map(|k| k * k / stride % 5).collect::<Vec<_>>();
         let pair = Pair { input: &symbols(203, 7), output: &symbols(150, 9), is_null: false };
         let support = Arc::new(Support::of_pairs(1, |_| (pair.input, pair.output)).unwrap());
-        let snapshot = EditModel::new(&Default::default()).unwrap().snapshot();
-        let counts = |stored_edges| {
-            let (mut tally, mut counts) =
-                (Tally::new(&support).unwrap(), EditCounts::zero(Encoding::Symbols, support.clone()).unwrap());
-            let limits = (SimdLevel::default(), stored_edges);
-            tally.log_likelihood =
-                count(limits, &snapshot.arcs, pair, 1.0, &mut tally, &mut Pulse::unobserved()).unwrap();
-            tally.add_into(&mut counts, &snapshot.arcs.parameters.transitions);
-            format!("{counts:?}")
+        let options = EditModelOptions { kind: EditModelKind::Context, ..Default::default() };
+        let model = EditModel::new(&options).unwrap().snapshot();
+        let counts = |stored_bytes| {
+            let (limits, pulse) = ((SimdLevel::default(), stored_bytes), &mut Pulse::unobserved());
+            let Lattice { mut backoff, mut context, .. } = Lattice::default();
+            let (mut first, mut second) = (BackoffTally::new(&support, &model.arcs).unwrap(), ContextTally::default());
+            let log_probs = [
+                backoff.wave.count(limits, &model.arcs, (pair, 1.0), &mut first, pulse).unwrap(),
+                context.wave.count(limits, model.context.as_ref().unwrap(), (pair, 1.0), &mut second, pulse).unwrap(),
+            ];
+            let mut counts = EditCounts::zero(Encoding::Symbols, support.clone()).unwrap();
+            first.add_into(&mut counts, &model.arcs.parameters.transitions);
+            format!("{log_probs:?} {counts:?} {:?}", second.counts.moves.iter().collect::<Vec<_>>())
         };
-        assert_eq!(counts(1), counts(STORED_EDGES));
-        assert_eq!(counts(500), counts(STORED_EDGES));
+        assert_eq!(counts(1), counts(STORED_BYTES));
+        assert_eq!(counts(50_000), counts(STORED_BYTES));
     }
 }

@@ -1,7 +1,7 @@
 //! The context model's recurrence at one cell, on a vector of cells at a time.
 //!
-//! Cell (i, j) has read i input symbols and written j output symbols, and has a mass for each state. With x the next
-//! input symbol, y the next output symbol, and f(move) the sum over states of mass * p(move | state), it sends
+//! What flows into a cell gives it a mass for each state. With x the next input symbol, y the next output symbol, and
+//! f(move) the sum over states of mass * p(move | state), it sends
 //!
 //! ```text
 //! to (i+1, j+1):  [y = x] f(copy),  f(substitute) p(y),  [y = the symbol after x] f(swap),
@@ -10,241 +10,221 @@
 //! to (i, j+1):    f(insert) p(y),  [y = x] f(repeat)
 //! ```
 //!
-//! The unrelated state's mass is first joined by f(stray), and its deletions and insertions stay in it. Both strings
-//! end in a border, so p(output | input) is the mass of the copy that reaches cell (n+1, m+1).
+//! The unrelated state's mass is first joined by f(stray), and its deletions and insertions stay in it. After an edit,
+//! the moves are multiplied by the cell's factors and divided by their sum. Both strings end in a border, so
+//! p(output | input) is what the last cell copies.
 
-use fearless_simd::f64x4;
-
+use crate::edit::context::counts::FOLLOWED_SUMS;
 use crate::edit::context::moves::*;
-use crate::simd::math::{exp2_gap, exponent_and_inverse, keep_where};
+use crate::edit::lattice::kind::Flow;
+use crate::simd::math::{Floats, keep_where};
 use crate::simd::*;
 
-/// A cell has too many masses for the registers to hold wider vectors of them.
-pub(super) const WIDTH: usize = 4;
-pub(super) type Quad<S> = f64x4<S>;
-/// The stored form of a [`Quad`].
-pub(super) type Stored = [f64; WIDTH];
-
-/// The exponent of a cell that no path reaches: far below any real one, yet small enough for exact sums.
-const UNREACHED: f64 = -((1u64 << 45) as f64);
-
-#[inline(always)]
-pub(super) fn load<S: Simd>(simd: S, stored: &Stored) -> Quad<S> {
-    Quad::load_array_ref(simd, stored)
-}
-
-/// Masses by state, or in the backward sweep their betas. Only a wide sweep uses the exponent.
-#[derive(Clone, Copy)]
-#[repr(align(32))]
-pub(super) struct Cell<V> {
-    pub masses: [V; STATES],
-    pub exponent: V,
-}
-
-impl Cell<Stored> {
-    pub const EMPTY: Self = Self { masses: [[0.0; WIDTH]; STATES], exponent: [UNREACHED; WIDTH] };
-
-    #[inline(always)]
-    pub fn load<S: Simd>(&self, simd: S) -> Cell<Quad<S>> {
-        let mut cell = Cell { masses: [Quad::splat(simd, 0.0); STATES], exponent: load(simd, &self.exponent) };
-        for state in 0..STATES {
-            cell.masses[state] = load(simd, &self.masses[state]);
-        }
-        cell
-    }
-}
-
-impl<S: Simd> Cell<Quad<S>> {
-    #[inline(always)]
-    pub fn store<const WIDE: bool>(&self, target: &mut Cell<Stored>) {
-        for state in 0..STATES {
-            target.masses[state] = self.masses[state].to_array();
-        }
-        if WIDE {
-            target.exponent = self.exponent.to_array();
-        }
-    }
-
-    #[inline(always)]
-    fn scale(&mut self, factor: Quad<S>) {
-        for mass in &mut self.masses {
-            *mass *= factor;
-        }
-    }
-
-    #[inline(always)]
-    fn largest(&self) -> Quad<S> {
-        let [a, b, c, d, e, f] = self.masses;
-        a.max(b).max(c.max(d)).max(e.max(f))
-    }
-
-    /// Adds another cell, whose masses are 0 outside `states`.
-    #[inline(always)]
-    pub fn plus<const WIDE: bool>(mut self, mut other: Self, states: &[usize]) -> Self {
-        if WIDE {
-            // A cell without mass must not set the scale.
-            let unreached = Quad::splat(self.exponent.simd, UNREACHED);
-            let own = self.largest().simd_gt(0.0).select(self.exponent, unreached);
-            let others = other.largest().simd_gt(0.0).select(other.exponent, unreached);
-            self.exponent = own.max(others);
-            self.scale(exp2_gap(own, self.exponent));
-            other.scale(exp2_gap(others, self.exponent));
-        }
-        for &state in states {
-            self.masses[state] += other.masses[state];
-        }
-        if WIDE {
-            let (exponent, inverse) = exponent_and_inverse(self.largest());
-            self.scale(inverse);
-            self.exponent += exponent;
-        }
-        self
-    }
-
-    /// Betas are with respect to their cell's mantissas. This gives them with respect to those of a cell before it.
-    #[inline(always)]
-    pub fn seen_from<const WIDE: bool>(mut self, exponent: Quad<S>) -> Self {
-        if WIDE {
-            // A larger gap can only lie across an arc of 0, which must not meet an infinity.
-            let factor = exp2_gap(exponent.min(self.exponent + 1000.0), self.exponent);
-            for mass in &mut self.masses {
-                *mass = (*mass * factor).min(1e300);
-            }
-        }
-        self
-    }
-}
+// The masses that a cell sends: along the diagonal, down, and to the right.
+const COPIED: usize = 0;
+const REPLACED: usize = 1;
+const HALF_SWAPPED: usize = 2;
+pub(super) const DELETED: usize = 3;
+const DROPPED: usize = 4;
+pub(super) const REPEATED: usize = 5;
+const ADDED: usize = 6;
+const STREWN: usize = 7;
+pub(in crate::edit::lattice) const MASSES: usize = 8;
 
 /// What depends only on the position in the input.
-#[derive(Clone, Copy, Default)]
-#[repr(align(32))]
-pub(super) struct Row {
-    pub moves: [Stored; ARCS],
-    pub weights: [Stored; 2],
+pub(super) struct RowArcs<V> {
+    pub moves: [V; ARCS],
     /// The next symbol, the one after it and the one before it.
-    pub symbols: [Stored; 3],
+    pub symbols: [V; 3],
 }
 
-/// What depends only on the position in the output.
-#[derive(Clone, Copy)]
-#[repr(align(32))]
-pub(super) struct Column {
-    pub priors: [Stored; WRITERS],
-    pub symbol: Stored,
-    pub places: [u32; WIDTH],
+/// What depends on both positions.
+#[derive(Clone, Copy, Default)]
+pub(in crate::edit::lattice) struct Crossing<const W: usize> {
+    /// The next output symbol's probability, under the writers that see the input.
+    pub writes: [Stored<W>; 2],
+    pub factors: [Stored<W>; EDITS.len()],
+    /// For the state after each edit, one over the sum of its moves, factors included.
+    pub scales: [Stored<W>; EDITS.len()],
+}
+
+impl<V: Copy> RowArcs<V> {
+    #[inline(always)]
+    pub fn scales<S: Simd, const W: usize>(&self, factors: &[Stored<W>; EDITS.len()]) -> [Stored<W>; EDITS.len()]
+    where
+        V: Floats<S>,
+    {
+        let mut sums = [self.moves[COPY]; EDITS.len()];
+        for k in 0..EDITS.len() {
+            let moves = &self.moves[FIRST[EDITS[k]]..][..OPEN[EDITS[k]]];
+            let mut sum = if moves.len() > STRAY { moves[COPY] + moves[STRAY] } else { moves[COPY] };
+            for edit in 0..EDITS.len() {
+                sum = moves[EDITS[edit]].mul_add(factors[edit].load::<S, V>(sum.token()), sum);
+            }
+            sums[k] = sum;
+        }
+        // Three divisions would keep the divider busy for longer than the rest takes, and one would wait for too much.
+        let [a, b, c] = sums;
+        let inverse = (a * b).recip();
+        [Stored::of(inverse * b), Stored::of(inverse * a), Stored::of(c.recip())]
+    }
 }
 
 /// The arcs out of a cell.
-pub(super) struct CellArcs<'a, S: Simd> {
-    pub simd: S,
-    pub row: &'a Row,
-    pub column: &'a Column,
-    pub own_shares: &'a [Stored; 2],
+pub(super) struct CellArcs<'a, V> {
+    pub row: &'a RowArcs<V>,
+    /// The next output symbol.
+    pub symbol: V,
+    /// These are as in a [`Crossing`].
+    pub writes: [V; WRITERS],
+    pub factors: [V; EDITS.len()],
+    pub scales: [V; EDITS.len()],
 }
 
-pub(super) struct Outflow<S: Simd> {
-    pub diagonal: Cell<Quad<S>>,
-    pub down: Cell<Quad<S>>,
-    pub right: Cell<Quad<S>>,
+/// The posteriors that are counted cell by cell.
+#[derive(Clone, Copy, Default)]
+pub(in crate::edit::lattice) struct Posteriors<const W: usize> {
+    /// For the writers that see the input.
+    pub drawn: [Stored<W>; 2],
+    pub followed: [Stored<W>; FOLLOWED_SUMS],
 }
 
-/// The states that each direction can lead to.
-pub(super) const DOWN: [usize; 2] = [DELETE, STRAY];
-pub(super) const RIGHT: [usize; 3] = [COPY, INSERT, STRAY];
+/// A cell's mass in each state that has a choice.
+struct States<V> {
+    copy: V,
+    /// After each of the edits, times its scale.
+    edited: [V; EDITS.len()],
+    unrelated: V,
+}
 
-impl<S: Simd> CellArcs<'_, S> {
+impl<V: Copy> CellArcs<'_, V> {
     #[inline(always)]
-    fn arc(&self, state: usize, kind: usize) -> Quad<S> {
-        load(self.simd, &self.row.moves[FIRST[state] + kind])
-    }
-
-    /// The flow into a move from the four ordinary states. The one that waits on the cell to the left comes last.
-    #[inline(always)]
-    fn flow(&self, masses: &[Quad<S>; STATES], kind: usize) -> Quad<S> {
-        let early = masses[SUBSTITUTE].mul_add(self.arc(SUBSTITUTE, kind), masses[DELETE] * self.arc(DELETE, kind));
-        masses[INSERT].mul_add(self.arc(INSERT, kind), masses[COPY].mul_add(self.arc(COPY, kind), early))
-    }
-
-    #[inline(always)]
-    fn writes(&self, writer: usize) -> Quad<S> {
-        let prior = load(self.simd, &self.column.priors[writer]);
-        if writer == UNRELATED {
-            return prior;
-        }
-        prior.mul_add(load(self.simd, &self.row.weights[writer]), load(self.simd, &self.own_shares[writer]))
+    fn arc(&self, state: usize, kind: usize) -> V {
+        self.row.moves[FIRST[state] + kind]
     }
 
     /// `value` where the output's next symbol is the row's symbol of this index, and 0 elsewhere.
     #[inline(always)]
-    fn if_same(&self, index: usize, value: Quad<S>) -> Quad<S> {
-        keep_where(load(self.simd, &self.row.symbols[index]).simd_eq(load(self.simd, &self.column.symbol)), value)
+    fn if_same<S: Simd>(&self, index: usize, value: V) -> V
+    where
+        V: Floats<S>,
+    {
+        keep_where(self.row.symbols[index].simd_eq(self.symbol), value)
     }
 
     #[inline(always)]
-    pub fn forward(&self, Cell { masses, exponent }: &Cell<Quad<S>>) -> Outflow<S> {
-        let empty = Cell { masses: [Quad::splat(self.simd, 0.0); STATES], exponent: *exponent };
-        let (mut diagonal, mut down, mut right) = (empty, empty, empty);
-        let unrelated = masses[STRAY] + self.flow(masses, STRAY);
-        let copied = unrelated.mul_add(self.arc(STRAY, COPY), self.flow(masses, COPY));
-        diagonal.masses[COPY] = self.if_same(0, copied) + self.if_same(2, masses[SWAP]);
-        diagonal.masses[SUBSTITUTE] = self.flow(masses, SUBSTITUTE) * self.writes(SUBSTITUTED);
-        diagonal.masses[SWAP] = self.if_same(1, masses[COPY] * self.arc(COPY, SWAP));
-        down.masses[DELETE] = self.flow(masses, DELETE);
-        down.masses[STRAY] = unrelated * self.arc(STRAY, DELETE);
-        right.masses[COPY] = masses[COPY] * self.if_same(0, self.arc(COPY, REPEAT));
-        right.masses[INSERT] = self.flow(masses, INSERT) * self.writes(INSERTED);
-        right.masses[STRAY] = unrelated * (self.arc(STRAY, INSERT) * self.writes(UNRELATED));
-        Outflow { diagonal, down, right }
+    fn states<S: Simd>(&self, Flow { diagonal, above, left }: &Flow<V, MASSES>) -> States<V>
+    where
+        V: Floats<S>,
+    {
+        let (copy, [a, b, c]) = (diagonal[COPIED] + left[REPEATED], self.scales);
+        let edited = [left[ADDED] * a, above[DELETED] * b, diagonal[REPLACED] * c];
+        let strayed = edited[2].mul_add(self.arc(SUBSTITUTE, STRAY), above[DROPPED]);
+        States { copy, edited, unrelated: copy.mul_add(self.arc(COPY, STRAY), strayed) + left[STREWN] }
     }
 
-    /// Differentiates [`Self::forward`], given the betas of the cells that it sends to. Returns this cell's betas and
-    /// each writer's posterior. `sums` gains each move's posterior, short of the move's own probability.
+    /// The flow into a move from the states after an edit, before the factor. The cell to the left is waited on last.
     #[inline(always)]
-    pub fn backward(
+    fn after_edits<S: Simd>(&self, [insert, delete, substitute]: &[V; EDITS.len()], kind: usize) -> V
+    where
+        V: Floats<S>,
+    {
+        let early = delete.mul_add(self.arc(DELETE, kind), *substitute * self.arc(SUBSTITUTE, kind));
+        insert.mul_add(self.arc(INSERT, kind), early)
+    }
+
+    /// The flow into one of the edits, from every state but the unrelated one.
+    #[inline(always)]
+    fn flow<S: Simd>(&self, states: &States<V>, kind: usize) -> V
+    where
+        V: Floats<S>,
+    {
+        self.after_edits(&states.edited, kind).mul_add(self.factors[kind - INSERT], states.copy * self.arc(COPY, kind))
+    }
+
+    #[inline(always)]
+    pub fn forward<S: Simd>(&self, inflow: &Flow<V, MASSES>) -> [V; MASSES]
+    where
+        V: Floats<S>,
+    {
+        let states @ &States { copy, unrelated, .. } = &self.states(inflow);
+        let copied = copy.mul_add(self.arc(COPY, COPY), self.after_edits(&states.edited, COPY));
+        let replaced = unrelated.mul_add(self.arc(STRAY, SUBSTITUTE), self.flow(states, SUBSTITUTE));
+        let mut sent = [copy; MASSES];
+        sent[COPIED] = self.if_same(0, unrelated.mul_add(self.arc(STRAY, COPY), copied))
+            + self.if_same(2, inflow.diagonal[HALF_SWAPPED]);
+        sent[REPLACED] = replaced * self.writes[SUBSTITUTED];
+        sent[HALF_SWAPPED] = self.if_same(1, copy * self.arc(COPY, SWAP));
+        sent[DELETED] = self.flow(states, DELETE);
+        sent[DROPPED] = unrelated * self.arc(STRAY, DELETE);
+        sent[REPEATED] = copy * self.if_same(0, self.arc(COPY, REPEAT));
+        sent[ADDED] = self.flow(states, INSERT) * self.writes[INSERTED];
+        sent[STREWN] = unrelated * (self.arc(STRAY, INSERT) * self.writes[UNRELATED]);
+        sent
+    }
+
+    /// Differentiates [`Self::forward`]. `sums` gains each move's posterior, short of the move's own probability.
+    /// Returns the neighbours' betas, and the unrelated writer's posterior.
+    #[inline(always)]
+    pub fn backward<S: Simd, const W: usize>(
         &self,
-        cell: &Cell<Quad<S>>,
-        Outflow { diagonal, down, right }: &Outflow<S>,
-        sums: &mut [Quad<S>; ARCS],
-    ) -> (Cell<Quad<S>>, [Quad<S>; WRITERS]) {
-        let (masses, zero) = (&cell.masses, Quad::splat(self.simd, 0.0));
+        (inflow, beta): (&Flow<V, MASSES>, &[V; MASSES]),
+        sums: &mut [V; ARCS],
+        found: &mut Posteriors<W>,
+    ) -> (Flow<V, MASSES>, V)
+    where
+        V: Floats<S>,
+    {
+        let (states, zero) = (self.states(inflow), V::splat(self.symbol.token(), 0.0));
+        // The beta that each move leads to.
         let mut onward = [zero; MOVES];
-        onward[COPY] = self.if_same(0, diagonal.masses[COPY]);
-        onward[INSERT] = self.writes(INSERTED) * right.masses[INSERT];
-        onward[DELETE] = down.masses[DELETE];
-        onward[SUBSTITUTE] = self.writes(SUBSTITUTED) * diagonal.masses[SUBSTITUTE];
-        onward[SWAP] = self.if_same(1, diagonal.masses[SWAP]);
-        onward[REPEAT] = self.if_same(0, right.masses[COPY]);
+        onward[COPY] = self.if_same(0, beta[COPIED]);
+        onward[DELETE] = beta[DROPPED];
+        onward[INSERT] = self.writes[UNRELATED] * beta[STREWN];
+        onward[SUBSTITUTE] = self.writes[SUBSTITUTED] * beta[REPLACED];
+        onward[STRAY] = self.leave::<S, STRAY>(states.unrelated, &onward, sums);
+        let strewn = states.unrelated * self.arc(STRAY, INSERT) * onward[INSERT];
 
-        let unrelated = masses[STRAY] + self.flow(masses, STRAY);
-        let unrelated_onward = [onward[COPY], self.writes(UNRELATED) * right.masses[STRAY], down.masses[STRAY]];
-        for kind in 0..OPEN[STRAY] {
-            onward[STRAY] = unrelated_onward[kind].mul_add(self.arc(STRAY, kind), onward[STRAY]);
-            sums[FIRST[STRAY] + kind] = unrelated.mul_add(unrelated_onward[kind], sums[FIRST[STRAY] + kind]);
+        (onward[DELETE], onward[INSERT]) = (beta[DELETED], self.writes[INSERTED] * beta[ADDED]);
+        (onward[SWAP], onward[REPEAT]) = (self.if_same(1, beta[HALF_SWAPPED]), self.if_same(0, beta[REPEATED]));
+        let mut betas = [self.leave::<S, COPY>(states.copy, &onward, sums); MASSES];
+        (betas[DROPPED], betas[STREWN], betas[HALF_SWAPPED]) =
+            (onward[STRAY], onward[STRAY], self.if_same(2, beta[COPIED]));
+        let replaced = states.unrelated.mul_add(self.arc(STRAY, SUBSTITUTE), self.flow(&states, SUBSTITUTE));
+        found.drawn =
+            [Stored::of(replaced * onward[SUBSTITUTE]), Stored::of(self.flow(&states, INSERT) * onward[INSERT])];
+
+        for k in 0..EDITS.len() {
+            let kind = EDITS[k];
+            onward[kind] *= self.factors[k];
+            found.followed[1 + k] = Stored::of(self.after_edits(&states.edited, kind) * onward[kind]);
         }
-        let mut betas = Cell { masses: [zero; STATES], exponent: cell.exponent };
-        (betas.masses[STRAY], betas.masses[SWAP]) = (onward[STRAY], self.if_same(2, diagonal.masses[COPY]));
-        betas.masses[COPY] = self.leave::<COPY>(masses[COPY], &onward, sums);
-        betas.masses[INSERT] = self.leave::<INSERT>(masses[INSERT], &onward, sums);
-        betas.masses[DELETE] = self.leave::<DELETE>(masses[DELETE], &onward, sums);
-        betas.masses[SUBSTITUTE] = self.leave::<SUBSTITUTE>(masses[SUBSTITUTE], &onward, sums);
-        let written = [
-            self.flow(masses, SUBSTITUTE) * onward[SUBSTITUTE],
-            self.flow(masses, INSERT) * onward[INSERT],
-            unrelated * self.arc(STRAY, INSERT) * unrelated_onward[INSERT],
+        let [insert, delete, substitute] = states.edited;
+        let left = [
+            self.leave::<S, INSERT>(insert, &onward, sums),
+            self.leave::<S, DELETE>(delete, &onward, sums),
+            self.leave::<S, SUBSTITUTE>(substitute, &onward, sums),
         ];
-        (betas, written)
+        let visits = [insert * left[0], delete * left[1], substitute * left[2]];
+        found.followed[0] = Stored::of(visits[0] + visits[1] + visits[2]);
+        for k in 0..EDITS.len() {
+            found.followed[1 + EDITS.len() + k] = Stored::of(self.after_edits(&visits, EDITS[k]));
+        }
+        let [a, b, c] = self.scales;
+        (betas[ADDED], betas[DELETED], betas[REPLACED]) = (left[0] * a, left[1] * b, left[2] * c);
+        (Flow { diagonal: betas, above: betas, left: betas }, strewn)
     }
 
-    /// One ordinary state's part of [`Self::backward`]. The moves that wait on the cell to the right come last.
+    /// One state's part of [`Self::backward`]. The moves that wait on the cell to the right come last.
     #[inline(always)]
-    fn leave<const STATE: usize>(
-        &self,
-        mass: Quad<S>,
-        onward: &[Quad<S>; MOVES],
-        sums: &mut [Quad<S>; ARCS],
-    ) -> Quad<S> {
-        let mut beta = Quad::splat(self.simd, 0.0);
-        for kind in [COPY, DELETE, SUBSTITUTE, SWAP, REPEAT, INSERT, STRAY] {
+    fn leave<S: Simd, const STATE: usize>(&self, mass: V, onward: &[V; MOVES], sums: &mut [V; ARCS]) -> V
+    where
+        V: Floats<S>,
+    {
+        let mut beta = onward[COPY] * self.arc(STATE, COPY);
+        sums[FIRST[STATE] + COPY] = mass.mul_add(onward[COPY], sums[FIRST[STATE] + COPY]);
+        for turn in 0..MOVES - 1 {
+            let kind = [DELETE, SUBSTITUTE, SWAP, REPEAT, INSERT, STRAY][turn];
             if kind < OPEN[STATE] {
                 beta = onward[kind].mul_add(self.arc(STATE, kind), beta);
                 sums[FIRST[STATE] + kind] = mass.mul_add(onward[kind], sums[FIRST[STATE] + kind]);

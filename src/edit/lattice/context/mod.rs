@@ -1,120 +1,256 @@
-//! The context model's lattice. [`cell`] has the recurrence; this file shares a group's pairs among sweeps.
+//! The context model as a [`Kind`]. [`cell`] has the recurrence; this file finds its arcs, which are those out of a cell.
 
 mod cell;
-mod posteriors;
-mod sweep;
+mod lookups;
+pub(super) mod tally;
 
-use self::cell::{Stored, WIDTH};
-use self::posteriors::{Job, Posteriors, STORED_CELLS};
-use self::sweep::{Line, Sweep, column_count, row_count};
-use super::{Group, PLAIN_LENGTH, Pair};
-use crate::edit::context::arcs::ContextArcs;
-use crate::edit::context::counts::Events;
+use std::ops::Range;
+
+pub(super) use self::cell::MASSES;
+use self::cell::{CellArcs, Crossing, DELETED, Posteriors, REPEATED, RowArcs};
+use self::lookups::{Lookups, as_double, as_symbol};
+use super::group::Strings;
+use super::kind::{CellsOf, Flow, Kind, load};
+use super::place::Place;
+use crate::edit::context::arcs::{CELL_COST, ContextArcs};
+use crate::edit::context::moves::*;
+use crate::edit::context::parameters::BITS_PER_STEP;
+use crate::edit::context::places::RARE;
+
 use crate::error::Result;
-use crate::parallel::Pulse;
-use crate::simd::{Block, LANES, SimdLevel};
+use crate::simd::math::{Floats, keep_where};
+use crate::simd::slices::{Window, two_by_lane};
+use crate::simd::*;
 
-/// Scratch space, which one thread reuses.
-#[derive(Default)]
-pub(in crate::edit) struct ContextLattice {
-    sweep: Sweep,
-    line: Line,
-    posteriors: Posteriors,
+pub(super) struct Rows<'a, V, const W: usize> {
+    model: &'a ContextArcs,
+    lookups: &'a Lookups,
+    place: Place<W>,
+    arcs: RowArcs<V>,
+    /// What the first two writers give to their priors.
+    weights: [V; 2],
+    shares: [&'a Window; W],
+    factors: [&'a Window; W],
+    /// These are by column, and equally long.
+    offsets: [&'a [u8]; 2],
+    priors: [&'a [f64]; WRITERS],
+    outputs: &'a [f64],
 }
 
-#[inline(never)]
-pub(super) fn score_one(level: SimdLevel, arcs: &ContextArcs, pair: Pair) -> Result<f64> {
-    Ok(ContextLattice::default().score(level, arcs, &[pair], &mut Pulse::unobserved())?.0[0])
-}
+impl Kind<MASSES> for ContextArcs {
+    const DIAGONAL: Range<usize> = 0..DELETED;
+    const DOWN: Range<usize> = DELETED..REPEATED;
+    const RIGHT: Range<usize> = REPEATED..MASSES;
+    const CELL_COST: usize = CELL_COST;
 
-impl ContextLattice {
-    #[inline(never)]
-    pub fn score_group(
-        &mut self,
-        level: SimdLevel,
-        arcs: &ContextArcs,
-        group: &Group,
-        pulse: &mut Pulse,
-    ) -> Result<Block> {
-        self.score(level, arcs, &pairs_of(group)[..group.count], pulse)
+    type Lookups = Lookups;
+    type Rows<'a, V: 'static, const W: usize> = Rows<'a, V, W>;
+    type Crossing<const W: usize> = Crossing<W>;
+    type Sums<V> = [V; ARCS];
+    type Posteriors<const W: usize> = Posteriors<W>;
+
+    #[inline(always)]
+    fn look_up<const L: usize>(&self, pairs: &Strings<L>, margin: usize, lookups: &mut Lookups) -> Result<()> {
+        lookups.fill(self, pairs, margin)
     }
 
-    fn score(&mut self, level: SimdLevel, arcs: &ContextArcs, pairs: &[Pair], pulse: &mut Pulse) -> Result<Block> {
-        in_sweeps(pairs, &Block::ZERO, |pairs, _, wide| {
-            let score = if wide { Sweep::score::<true> } else { Sweep::score::<false> };
-            score(&mut self.sweep, level, (arcs, pairs), &mut self.line, pulse)
-        })
+    #[inline(always)]
+    fn rows<'a, S: Simd, V: Floats<S>, const W: usize>(
+        &'a self,
+        simd: S,
+        lookups: &'a Lookups,
+        place: Place<W>,
+    ) -> Rows<'a, V, W> {
+        let (contexts, next) = (place.rows(&lookups.contexts), place.ahead(1).rows(&lookups.inputs.places));
+        place.level_rows(1, &lookups.contexts).iter().for_each(|&found| self.prefetch(found));
+        let (all, shares_at) = (self.parameters.moves.as_slice(), self.by_input.lookup());
+        let (mut found, mut weights) = ([&[][..]; W], [&[][..]; W]);
+        let (mut shares, mut factors) = ([shares_at(contexts[0][1]); W], [self.factor_row(next[0]); W]);
+        for lane in 0..W {
+            let [context, start] = contexts[lane];
+            (found[lane], shares[lane], factors[lane]) =
+                (&all[context as usize].0, shares_at(start), self.factor_row(next[lane]));
+            weights[lane] = &shares[lane][2 * usize::from(RARE)..];
+        }
+        let (mut moves, mut symbols) = ([V::splat(simd, 0.0); ARCS], [V::splat(simd, 0.0); 3]);
+        for pair in 0..ARCS / 2 {
+            [moves[2 * pair], moves[2 * pair + 1]] = two_by_lane(simd, found, 2 * pair);
+        }
+        for (k, symbol) in symbols.iter_mut().enumerate() {
+            *symbol = V::from_slice(simd, &place.ahead((k + 1) % 3).rows(&lookups.inputs.symbols));
+        }
+        // The last symbol has none to swap with, and is copied instead.
+        let unusable = keep_where(symbols[1].simd_eq(as_double(BORDER)), moves[SWAP]);
+        (moves[COPY], moves[SWAP]) = (moves[COPY] + unusable, moves[SWAP] - unusable);
+        let (Lookups { offsets: [a, b], priors: [c, d, e], outputs, .. }, length) = (lookups, lookups.length);
+        Rows {
+            model: self,
+            lookups,
+            place,
+            arcs: RowArcs { moves, symbols },
+            weights: two_by_lane(simd, weights, 0),
+            shares,
+            factors,
+            offsets: [&a[..length], &b[..length]],
+            priors: [&c[..length], &d[..length], &e[..length]],
+            outputs: &outputs.symbols[place.stride()..][..length],
+        }
     }
 
-    /// As [`Self::score_group`], and adds each pair's posteriors times its weight to `events`.
-    pub fn count_group(
-        &mut self,
-        level: SimdLevel,
-        arcs: &ContextArcs,
-        (group, weights): (&Group, &Block),
-        events: &mut Events,
-        pulse: &mut Pulse,
-    ) -> Result<Block> {
-        in_sweeps(&pairs_of(group)[..group.count], weights, |pairs, weights, wide| {
-            let count = if wide { Posteriors::count::<true> } else { Posteriors::count::<false> };
-            let job = Job { arcs, pairs, weights, stored_cells: STORED_CELLS };
-            count(&mut self.posteriors, level, &mut self.sweep, job, events, pulse)
-        })
-    }
-}
-
-fn pairs_of<'a>(group: &Group<'a>) -> [Pair<'a>; LANES] {
-    std::array::from_fn(|lane| group.pair(lane))
-}
-
-/// Calls `sweep` with a few pairs, their weights and whether it is to be wide, until each pair has a score.
-fn in_sweeps(
-    pairs: &[Pair],
-    weights: &Block,
-    mut sweep: impl FnMut(&[Pair], &[f64], bool) -> Result<Stored>,
-) -> Result<Block> {
-    let (mut scores, cells) = (Block::ZERO, |pairs: &[Pair]| row_count(pairs) * column_count(pairs));
-    for ((pairs, weights), scores) in pairs.chunks(WIDTH).zip(weights.0.chunks(WIDTH)).zip(scores.0.chunks_mut(WIDTH)) {
-        // Pairs of very different shapes would cost more together than apart.
-        let together = if cells(pairs) <= pairs.chunks(1).map(cells).sum() { pairs.len() } else { 1 };
-        for ((pairs, weights), scores) in
-            pairs.chunks(together).zip(weights.chunks(together)).zip(scores.chunks_mut(together))
-        {
-            let wide = row_count(pairs).max(column_count(pairs)) > PLAIN_LENGTH;
-            let found = sweep(pairs, weights, wide)?;
-            for lane in 0..pairs.len() {
-                let again = found[lane].is_nan();
-                scores[lane] =
-                    if again { sweep(&pairs[lane..=lane], &weights[lane..=lane], true)?[0] } else { found[lane] };
+    #[inline(always)]
+    fn gather<S: Simd, V: Floats<S>, const W: usize>(
+        simd: S,
+        rows: &Rows<V, W>,
+        first: Place<W>,
+        crossings: &mut [Crossing<W>],
+    ) {
+        for (j, crossing) in crossings.iter_mut().enumerate() {
+            let column = first.ahead(j);
+            *crossing = crossing_of(simd, rows, column, (own_shares(simd, rows, column), factors(simd, rows, column)));
+        }
+        let Lookups { inputs, outputs, .. } = rows.lookups;
+        let has_rare_input = inputs.has_rare && has_rare(&rows.place.ahead(1).rows(&inputs.places));
+        for j in 0..if has_rare_input || outputs.has_rare { crossings.len() } else { 0 } {
+            let crossing = &mut crossings[j];
+            let column = first.ahead(j);
+            if has_rare_input
+                | has_rare(column.columns(&outputs.places))
+                | has_rare(column.ahead(1).columns(&outputs.places))
+            {
+                let mut own_shares = own_shares(simd, rows, column);
+                find_rare(rows.model, rows.lookups, (rows.place, column), &mut own_shares, &mut crossing.factors);
+                *crossing = crossing_of(simd, rows, column, (own_shares, crossing.factors));
             }
         }
     }
-    Ok(scores)
+
+    #[inline(always)]
+    fn forward<S: Simd, V: Floats<S>, const W: usize>(
+        cells: &CellsOf<Self, V, MASSES, W>,
+        inflow: &Flow<V, MASSES>,
+    ) -> [V; MASSES] {
+        arcs_out_of(cells).forward(inflow)
+    }
+
+    #[inline(always)]
+    fn cut_off<S: Simd, V: Floats<S>, const W: usize>(
+        cells: &CellsOf<Self, V, MASSES, W>,
+        Flow { diagonal, above, left }: &Flow<V, MASSES>,
+    ) -> Option<[V::Mask; 3]> {
+        if cells.rows.model.copy_only.is_empty() {
+            return None;
+        }
+        Some([is_empty(&diagonal[Self::DIAGONAL]), is_empty(&above[Self::DOWN]), is_empty(&left[Self::RIGHT])])
+    }
+
+    fn bits_per_step(&self) -> f64 {
+        BITS_PER_STEP
+    }
+
+    #[inline(always)]
+    fn no_sums<S: Simd, V: Floats<S>>(weights: V) -> [V; ARCS] {
+        [V::splat(weights.token(), 0.0); ARCS]
+    }
+
+    #[inline(always)]
+    fn backward<S: Simd, V: Floats<S>, const W: usize>(
+        cells: &CellsOf<Self, V, MASSES, W>,
+        inflow: &Flow<V, MASSES>,
+        beta: &[V; MASSES],
+        (sums, posteriors): (&mut [V; ARCS], &mut Posteriors<W>),
+    ) -> (Flow<V, MASSES>, V) {
+        arcs_out_of(cells).backward((inflow, beta), sums, posteriors)
+    }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::edit::{EditModel, EditModelKind, EditModelOptions};
+#[inline(always)]
+fn is_empty<S: Simd, V: Floats<S>>(masses: &[V]) -> V::Mask {
+    let mut sum = masses[0];
+    for &mass in &masses[1..] {
+        sum += mass;
+    }
+    sum.simd_eq(0.0)
+}
 
-    #[test]
-    fn neither_halving_nor_exponents_change_a_count() {
-        let symbols = |length: u32, stride: u32| (0..length).map(|k| k * k / stride % 5).collect::<Vec<_>>();
-        let (long, short) = (symbols(43, 7), symbols(30, 9));
-        let pairs = [(&long, &short), (&short, &long)].map(|(input, output)| Pair { input, output, is_null: false });
-        let options = EditModelOptions { kind: EditModelKind::Context, ..Default::default() };
-        let snapshot = EditModel::new(&options).unwrap().snapshot();
-        let counts = |stored_cells, wide| {
-            let job =
-                Job { arcs: snapshot.context.as_ref().unwrap(), pairs: &pairs, weights: &[1.0, 2.0], stored_cells };
-            let (mut events, mut scratch) = (Events::default(), ContextLattice::default());
-            let count = if wide { Posteriors::count::<true> } else { Posteriors::count::<false> };
-            let (level, pulse) = (SimdLevel::default(), &mut Pulse::unobserved());
-            let scores = count(&mut scratch.posteriors, level, &mut scratch.sweep, job, &mut events, pulse).unwrap();
-            ([scores[0], scores[1]], events.moves, events.written)
-        };
-        for (stored_cells, wide) in [(1, false), (500, false), (1, true), (STORED_CELLS, true)] {
-            assert_eq!(counts(stored_cells, wide), counts(STORED_CELLS, false));
+#[inline(always)]
+fn arcs_out_of<'a, S: Simd, V: Floats<S>, const W: usize>(
+    cells: &CellsOf<'a, '_, ContextArcs, V, MASSES, W>,
+) -> CellArcs<'a, V> {
+    let (Rows { arcs, priors, outputs, .. }, Crossing { writes, factors, scales }) = (cells.rows, cells.crossing);
+    let simd = arcs.symbols[0].token();
+    let unrelated = V::from_slice(simd, cells.column.columns(priors[UNRELATED]));
+    CellArcs {
+        row: arcs,
+        symbol: V::from_slice(simd, cells.column.columns(outputs)),
+        writes: [writes[SUBSTITUTED].load(simd), writes[INSERTED].load(simd), unrelated],
+        factors: load(simd, factors, 0..EDITS.len()),
+        scales: load(simd, scales, 0..EDITS.len()),
+    }
+}
+
+#[inline(always)]
+fn own_shares<S: Simd, V: Floats<S>, const W: usize>(simd: S, rows: &Rows<V, W>, column: Place<W>) -> [Stored<W>; 2] {
+    let (written, mut shares) = (column.columns(rows.offsets[0]), [&[][..]; W]);
+    for lane in 0..W {
+        shares[lane] = &rows.shares[lane][usize::from(written[lane])..];
+    }
+    let [substituted, inserted] = two_by_lane::<S, V, W>(simd, shares, 0);
+    [Stored::of(substituted), Stored::of(inserted)]
+}
+
+#[inline(always)]
+fn factors<S: Simd, V: Floats<S>, const W: usize>(
+    simd: S,
+    rows: &Rows<V, W>,
+    column: Place<W>,
+) -> [Stored<W>; EDITS.len()] {
+    let (lasts, mut factors) = (column.columns(rows.offsets[1]), [&[][..]; W]);
+    for lane in 0..W {
+        factors[lane] = &rows.factors[lane][usize::from(lasts[lane])..];
+    }
+    let ([a, b], [c, _]) = (two_by_lane::<S, V, W>(simd, factors, 0), two_by_lane::<S, V, W>(simd, factors, 2));
+    [Stored::of(a), Stored::of(b), Stored::of(c)]
+}
+
+#[inline(always)]
+fn crossing_of<S: Simd, V: Floats<S>, const W: usize>(
+    simd: S,
+    rows: &Rows<V, W>,
+    column: Place<W>,
+    (mut writes, factors): ([Stored<W>; 2], [Stored<W>; EDITS.len()]),
+) -> Crossing<W> {
+    for writer in 0..writes.len() {
+        let prior = V::from_slice(simd, column.columns(rows.priors[writer]));
+        writes[writer] = Stored::of(prior.mul_add(rows.weights[writer], writes[writer].load::<S, V>(simd)));
+    }
+    Crossing { writes, factors, scales: rows.arcs.scales(&factors) }
+}
+
+/// Puts right the lanes of one cell that have a symbol without a place in the tables.
+#[inline(never)]
+fn find_rare<const W: usize>(
+    model: &ContextArcs,
+    Lookups { inputs, outputs, contexts, .. }: &Lookups,
+    (row, column): (Place<W>, Place<W>),
+    own_shares: &mut [Stored<W>; 2],
+    factors: &mut [Stored<W>; EDITS.len()],
+) {
+    let (next, next_places) = (row.ahead(1).rows(&inputs.symbols), row.ahead(1).rows(&inputs.places));
+    let [(lasts, last_places), (written, places)] =
+        [column, column.ahead(1)].map(|column| (column.columns(&outputs.symbols), column.columns(&outputs.places)));
+    for (lane, &[context, _]) in row.rows(contexts).iter().enumerate() {
+        if places[lane] == RARE {
+            let found = model.own_shares(context, as_symbol(written[lane]));
+            own_shares.iter_mut().zip(found).for_each(|(lanes, share)| lanes.0[lane] = share);
+        }
+        if next_places[lane] == RARE || last_places[lane] == RARE {
+            let found = model.rare_factors(as_symbol(next[lane]), as_symbol(lasts[lane]));
+            factors.iter_mut().zip(found).for_each(|(lanes, factor)| lanes.0[lane] = factor);
         }
     }
+}
+
+#[inline(always)]
+fn has_rare<const W: usize>(places: &[u8; W]) -> bool {
+    places.iter().fold(false, |any, &place| any | (place == RARE))
 }

@@ -1,4 +1,4 @@
-//! The recurrence at one cell, on a vector of cells at a time. Every sweep is built from these two functions.
+//! The backoff model's recurrence at one cell, on one double or on a vector of cells at a time.
 //!
 //! Cell (i, j) has read i input symbols and written j output symbols. With x and y the last of each,
 //!
@@ -14,9 +14,9 @@
 //! It starts from kept(0, 0) = 1, and p(output | input) is keep at the last cell, which copies the end of the string.
 //! The arcs come with p(edit | edit) in them, and so `edited` below has it too.
 
+use crate::edit::arcs::Arcs;
 use crate::edit::counts::{EDIT, KEEP};
 use crate::simd::real::Real;
-
 use crate::simd::*;
 
 /// The diagonal arc into cell (0, 0). Being negative it matches, and that match starts every path.
@@ -26,7 +26,7 @@ pub(super) const START_ARC: f64 = -1.0;
 pub(super) struct Transitions<V> {
     keep_to_keep: V,
     keep_to_edit: V,
-    /// p(keep | edit) / p(edit | edit).
+
     leave_ratio: V,
 }
 
@@ -38,8 +38,8 @@ pub(super) struct Mass<V> {
 }
 
 /// What reaches a cell from its neighbours; in the backward sweep, what returns to them.
-#[derive(Clone, Copy, Default)]
-pub(super) struct Flow<V> {
+#[derive(Clone, Copy)]
+pub(super) struct Inflow<V> {
     pub diagonal: Mass<V>,
     pub above: V,
     pub left: V,
@@ -56,7 +56,7 @@ pub(super) struct CellArcs<V> {
 
 /// Sums of posteriors along a row. Those that leave the keep region lack the transition's own probability.
 #[derive(Clone, Copy)]
-pub(super) struct RowSums<V> {
+pub(in crate::edit::lattice) struct RowSums<V> {
     pub delete: V,
     pub insert: V,
     pub keep_to_keep: V,
@@ -76,28 +76,6 @@ impl<V: Copy> Mass<V> {
     pub fn both(value: V) -> Self {
         Self { keep: value, edit: value }
     }
-
-    #[inline(always)]
-    pub fn times(self, factor: V) -> Self
-    where
-        V: std::ops::Mul<Output = V>,
-    {
-        Self { keep: self.keep * factor, edit: self.edit * factor }
-    }
-}
-
-impl Mass<Block> {
-    #[inline(always)]
-    pub fn load<S: Simd>(&self, simd: S) -> Mass<Vector<S>> {
-        Mass { keep: self.keep.load(simd), edit: self.edit.load(simd) }
-    }
-}
-
-impl<S: Simd> Mass<Vector<S>> {
-    #[inline(always)]
-    pub fn stored(self) -> Mass<Block> {
-        Mass { keep: self.keep.into(), edit: self.edit.into() }
-    }
 }
 
 impl<V: Copy> RowSums<V> {
@@ -109,14 +87,14 @@ impl<V: Copy> RowSums<V> {
 
 impl<V> Transitions<V> {
     #[inline(always)]
-    pub fn new<S: Simd>(simd: S, p: &[[f64; 2]; 2]) -> Self
+    pub fn new<S: Simd>(simd: S, arcs: &Arcs) -> Self
     where
         V: Real<S>,
     {
         Self {
-            keep_to_keep: V::of(simd, p[KEEP][KEEP]),
-            keep_to_edit: V::of(simd, p[KEEP][EDIT]),
-            leave_ratio: V::of(simd, p[EDIT][KEEP] / p[EDIT][EDIT]),
+            keep_to_keep: V::of(simd, arcs.parameters.transitions[KEEP][KEEP]),
+            keep_to_edit: V::of(simd, arcs.parameters.transitions[KEEP][EDIT]),
+            leave_ratio: V::of(simd, arcs.leave_ratio),
         }
     }
 
@@ -139,7 +117,7 @@ impl<V> Transitions<V> {
     }
 
     #[inline(always)]
-    pub fn forward<S: Simd>(&self, arcs: &CellArcs<V>, inflow: &Flow<V>) -> Mass<V>
+    pub fn forward<S: Simd>(&self, arcs: &CellArcs<V>, inflow: &Inflow<V>) -> Mass<V>
     where
         V: Real<S>,
     {
@@ -158,16 +136,16 @@ impl<V> Transitions<V> {
     pub fn backward<S: Simd>(
         &self,
         arcs: &CellArcs<V>,
-        inflow: &Flow<V>,
+        inflow: &Inflow<V>,
         beta: Mass<V>,
         sums: &mut RowSums<V>,
-    ) -> (Flow<V>, Written<V>)
+    ) -> (Inflow<V>, Written<V>)
     where
         V: Real<S>,
     {
         let beta_kept = beta.edit.times_plus(self.keep_to_edit, beta.keep * self.keep_to_keep);
         let beta_edited = beta.keep.times_plus(self.leave_ratio, beta.edit);
-        let outflow = Flow {
+        let outflow = Inflow {
             diagonal: Mass {
                 keep: arcs.diagonal.if_negative(beta_kept),
                 edit: arcs.diagonal.magnitude() * beta_edited,

@@ -2,9 +2,9 @@
 
 use fearless_simd::f64x2;
 
-use super::cell::{CellArcs, Flow, Mass, Transitions};
-use super::{Pair, START, START_EXPONENT, TRUSTED};
+use super::cell::{CellArcs, Inflow, Mass, Transitions};
 use crate::edit::arcs::Arcs;
+use crate::edit::lattice::{PLAIN_LENGTH, Pair, START, START_EXPONENT, TRUSTED};
 use crate::simd::math::ln_scaled;
 use crate::simd::real::{Real, Scalar};
 use crate::simd::*;
@@ -20,13 +20,12 @@ struct Column {
     mass: Mass<f64>,
 }
 
-pub(super) fn suits(pair: Pair) -> bool {
-    pair.output.len() <= LONGEST_OUTPUT
-}
-
-/// The log-probability, unless the pair is too improbable for plain doubles.
+/// The log-probability, unless the pair is too long for this sweep or too improbable for plain doubles.
 #[inline]
-pub(super) fn score(level: SimdLevel, arcs: &Arcs, pair: Pair) -> Option<f64> {
+pub(in crate::edit::lattice) fn score(level: SimdLevel, arcs: &Arcs, pair: Pair) -> Option<f64> {
+    if pair.output.len() > LONGEST_OUTPUT || pair.input.len() > PLAIN_LENGTH {
+        return None;
+    }
     // Clearing room for the longest output would be a tenth of a word's time.
     let (mut few, mut many);
     let columns: &mut [Column] = if pair.output.len() <= 12 {
@@ -36,12 +35,12 @@ pub(super) fn score(level: SimdLevel, arcs: &Arcs, pair: Pair) -> Option<f64> {
         many = [Column::default(); LONGEST_OUTPUT];
         &mut many
     };
-    vectorized!(level, simd => score_with(simd, arcs, pair, columns))
+    vectorized!(level.narrow(), simd => score_with(simd, arcs, pair, columns))
 }
 
 #[inline(always)]
 fn score_with<S: Simd>(simd: S, arcs: &Arcs, Pair { input, output, .. }: Pair, columns: &mut [Column]) -> Option<f64> {
-    let transitions = Transitions::<Scalar<S>>::new(simd, &arcs.parameters.transitions);
+    let transitions = Transitions::<Scalar<S>>::new(simd, arcs);
     let (row_lookup, column_lookup, table) = (arcs.row_lookup(), arcs.column_lookup(), arcs.diagonals());
     let insert_before =
         |i: usize| input.get(i).map_or(arcs.insert_at_end, |&x| arcs.rows[row_lookup.id(x) as usize].insert);
@@ -76,7 +75,7 @@ fn score_with<S: Simd>(simd: S, arcs: &Arcs, Pair { input, output, .. }: Pair, c
                             delete,
                             insert: insert * Scalar::of(simd, $column.insertion),
                         },
-                        &Flow { diagonal, above: above.edit, left: left.edit },
+                        &Inflow { diagonal, above: above.edit, left: left.edit },
                     );
                     ($column.mass, diagonal) = (Mass { keep: left.keep.0, edit: left.edit.0 }, above);
                 }
