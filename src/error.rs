@@ -33,10 +33,10 @@ pub enum Error {
     /// Saved data is damaged, truncated, of another kind or from a newer release.
     #[error("{0}")]
     Format(String),
-    /// The progress observer asked to stop.
+    /// The progress callback asked to stop.
     #[error("cancelled by the progress callback")]
     Cancelled,
-    /// The progress observer failed. Unlike [`Error::Cancelled`], this discards the steps that training has made.
+    /// The progress callback failed. Unlike [`Error::Cancelled`], this discards the steps that training has made.
     #[error("aborted by the progress callback")]
     Aborted,
     /// A bug in this library.

@@ -1,6 +1,6 @@
 //! Trainable string edit models and CRF entropy lattices.
 //!
-//! [`EditModel`] learns p(output string | input string) by EM. [`Chain`] gives the entropy of a CRF's label
+//! [`EditModel`] learns p(output string | input string) by EM. [`EntropyLattice`] gives the entropy of a CRF's label
 //! sequences, and its gradient. `include/seqlattice.h` offers both to C.
 
 mod chain;
@@ -24,6 +24,7 @@ pub use crf::*;
 pub use edit::*;
 pub use error::{Error, Result};
 pub use format::Saved;
-pub use parallel::{Execution, Observer, Progress};
+pub use parallel::{Execution, Progress, ProgressCallback};
 pub use search::*;
 pub use simd::SimdLevel;
+pub use stop_reason::StopReason;

@@ -25,14 +25,15 @@ pub struct Progress {
     pub fraction: f64,
     /// Training steps completed; 0 outside training.
     pub iteration: u32,
-    /// Set on the one report that ends each training step: the training log-likelihood before that step.
-    pub log_likelihood: Option<f64>,
+    /// Set on the one report that ends each training step: what training maximises. For an edit model that is the
+    /// log-likelihood before the step, and for a CRF the objective after it, with the prior and the penalties.
+    pub objective: Option<f64>,
     /// Set on the same report when there is dev data: its log-likelihood after that step.
     pub dev_log_likelihood: Option<f64>,
 }
 
 /// Called on the calling thread when a pass starts and every few milliseconds after. An error stops the call.
-pub type Observer<'a> = dyn FnMut(&Progress) -> Result<()> + 'a;
+pub type ProgressCallback<'a> = dyn FnMut(&Progress) -> Result<()> + 'a;
 
 /// How to run a long call. The default uses every core on large jobs and the best instruction set.
 #[derive(Default)]
@@ -42,12 +43,12 @@ pub struct Execution<'a> {
     /// The instruction set.
     pub simd: SimdLevel,
     /// Hears of progress, and may return [`Error::Cancelled`].
-    pub observer: Option<&'a mut Observer<'a>>,
+    pub progress: Option<&'a mut ProgressCallback<'a>>,
 }
 
 impl Execution<'_> {
     pub(crate) fn report(&mut self, progress: &Progress) -> Result<()> {
-        self.observer.as_mut().map_or(Ok(()), |observer| observer(progress))
+        self.progress.as_mut().map_or(Ok(()), |callback| callback(progress))
     }
 
     /// Runs `work` on every task. Each thread has a scratch value of its own. The earliest task's error is returned.
@@ -137,7 +138,7 @@ pub(crate) struct Pulse<'a> {
     meter: &'a Meter,
     unreported: u64,
     /// Only the calling thread has one.
-    observer: Option<&'a mut Observer<'a>>,
+    observer: Option<&'a mut ProgressCallback<'a>>,
     failure: Option<Error>,
 }
 
@@ -329,7 +330,7 @@ mod tests {
             assert_eq!(thread::current().id(), caller);
             if progress.fraction > 0.0 { Err(Error::Aborted) } else { Ok(()) }
         };
-        let mut execution = Execution { observer: Some(&mut observer), ..four_threads() };
+        let mut execution = Execution { progress: Some(&mut observer), ..four_threads() };
         let outcome = execution.for_each(vec![(); 3], LARGE, |(): &mut (), (), pulse| {
             loop {
                 pulse.advance(1000)?;

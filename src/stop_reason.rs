@@ -9,7 +9,7 @@ pub enum StopReason {
     IterationLimit,
     /// The dev data ran out of patience.
     DevStalled,
-    /// The observer cancelled. The completed steps are kept.
+    /// The progress callback cancelled. The completed steps are kept.
     Cancelled,
     /// The training data is empty, or its weights are all 0.
     NoData,

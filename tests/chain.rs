@@ -15,7 +15,7 @@ const FORBIDDEN: f64 = f64::NEG_INFINITY;
 /// Every result of one run.
 #[derive(Default)]
 struct Everything {
-    summary: ChainSummary,
+    summary: EntropySummary,
     forward_entropies: Vec<f64>,
     backward_entropies: Vec<f64>,
     arc_gradient: Vec<f64>,
@@ -31,7 +31,7 @@ struct Everything {
 }
 
 /// Also checks that a run without the outputs that only the log-domain sweep gives, and so on a fast path, agrees.
-fn everything_with(chain: Chain, scale: f64, execution: &mut Execution) -> Result<Everything> {
+fn everything_with(chain: EntropyLattice, scale: f64, execution: &mut Execution) -> Result<Everything> {
     let [all, most] = [true, false].map(|slow| outputs_of(chain, scale, slow, execution));
     let (all, most) = (all?, most?);
     let numbers = |found: &Everything| {
@@ -44,13 +44,13 @@ fn everything_with(chain: Chain, scale: f64, execution: &mut Execution) -> Resul
     Ok(all)
 }
 
-fn outputs_of(chain: Chain, scale: f64, slow: bool, execution: &mut Execution) -> Result<Everything> {
+fn outputs_of(chain: EntropyLattice, scale: f64, slow: bool, execution: &mut Execution) -> Result<Everything> {
     let (positions, states, arcs) = (chain.positions(), chain.topology.states, chain.topology.arc_count());
     let (mut all, steps) = (Everything::default(), positions.saturating_sub(1));
     macro_rules! outputs {
         ($($name:ident: $length:expr),+) => {{
             $(all.$name = vec![99u8.into(); $length];)+
-            ChainOutputs { $($name: Some(&mut all.$name),)+ spans: slow }
+            EntropyResults { $($name: Some(&mut all.$name),)+ spans: slow }
         }};
     }
     let mut outputs = outputs!(
@@ -62,32 +62,37 @@ fn outputs_of(chain: Chain, scale: f64, slow: bool, execution: &mut Execution) -
     if !slow {
         (outputs.forward_entropies, outputs.backward_entropies) = (None, None);
     }
-    all.summary = Chain::run_batch(&[chain], scale, &mut [outputs], execution)?.remove(0);
+    all.summary = EntropyLattice::run_batch(&[chain], scale, &mut [outputs], execution)?.remove(0);
     Ok(all)
 }
 
-fn everything(chain: Chain) -> Everything {
+fn everything(chain: EntropyLattice) -> Everything {
     everything_with(chain, 1.0, &mut run()).unwrap()
 }
 
-fn entropy(chain: Chain) -> Result<f64> {
-    chain.run(1.0, &mut ChainOutputs::default()).map(|summary| summary.entropy)
+fn entropy(chain: EntropyLattice) -> Result<f64> {
+    chain.run(1.0, &mut EntropyResults::default()).map(|summary| summary.entropy)
 }
 
-fn of_arcs<'a>(states: usize, scores: &'a [f64], initial: Option<&'a [f64]>, last: Option<&'a [f64]>) -> Chain<'a> {
+fn of_arcs<'a>(
+    states: usize,
+    scores: &'a [f64],
+    initial: Option<&'a [f64]>,
+    last: Option<&'a [f64]>,
+) -> EntropyLattice<'a> {
     let length = scores.len() / (states * states);
-    Chain {
+    EntropyLattice {
         length,
         topology: Topology::dense(states),
-        scores: ChainScores::Arcs { scores, ends: EndScores { initial, last } },
+        scores: EntropyScores::Arcs { scores, ends: EndScores { initial_scores: initial, final_scores: last } },
     }
 }
 
-fn of_posteriors<'a>(states: usize, gammas: &'a [f64], xis: &'a [f64]) -> Chain<'a> {
-    Chain {
+fn of_posteriors<'a>(states: usize, gammas: &'a [f64], xis: &'a [f64]) -> EntropyLattice<'a> {
+    EntropyLattice {
         length: gammas.len() / states - 1,
         topology: Topology::dense(states),
-        scores: ChainScores::Posteriors { gammas, xis },
+        scores: EntropyScores::Posteriors { gammas, xis },
     }
 }
 
@@ -105,7 +110,7 @@ fn posteriors(naive: &NaiveChain) -> (Vec<f64>, Vec<f64>) {
     )
 }
 
-fn assert_matches_enumeration(chain: Chain, naive: &NaiveChain) {
+fn assert_matches_enumeration(chain: EntropyLattice, naive: &NaiveChain) {
     const SCALE: f64 = -0.7;
     let owned = naive.paths();
     if owned.is_empty() {
@@ -138,7 +143,7 @@ fn assert_matches_enumeration(chain: Chain, naive: &NaiveChain) {
     for mut execution in every_level() {
         let found = everything_with(chain, SCALE, &mut execution).unwrap();
         let close = |found: &[f64], expected: &[f64]| assert_all_close(found, expected, 1e-10);
-        let is_posterior = matches!(chain.scores, ChainScores::Posteriors { .. });
+        let is_posterior = matches!(chain.scores, EntropyScores::Posteriors { .. });
         close(&[found.summary.entropy, found.summary.log_z], &[whole, if is_posterior { 0.0 } else { total }]);
         close(&found.state_marginals, &gammas.iter().map(|gamma| gamma.exp()).collect::<Vec<_>>());
         close(&found.arc_marginals, &xis.iter().map(|xi| xi.exp()).collect::<Vec<_>>());
@@ -161,7 +166,7 @@ fn assert_matches_enumeration(chain: Chain, naive: &NaiveChain) {
             close(&[answers.entropy(start, length).unwrap(), top], &[expected, spans[&(top_start, length)]]);
             assert!(top >= expected - 1e-10);
         }
-        let alone = Chain::run_batch(&[chain], 1.0, &mut [ChainOutputs::default()], &mut execution).unwrap();
+        let alone = EntropyLattice::run_batch(&[chain], 1.0, &mut [EntropyResults::default()], &mut execution).unwrap();
         close(&[alone[0].entropy], &[whole]);
     }
 }
@@ -179,7 +184,7 @@ fn every_form_and_topology_matches_enumeration() {
             dense.collect()
         };
         let list: Vec<_> =
-            arcs.iter().map(|&(source, target)| ChainArc { source: source as u32, target: target as u32 }).collect();
+            arcs.iter().map(|&(source, target)| EntropyArc { source: source as u32, target: target as u32 }).collect();
         let topology = Topology { states, arcs: listed.then_some(&list) };
         let range = [2.0, 30.0, 1000.0, 2.0][case % 4];
         let mut table = |rows, columns| -> Vec<Vec<f64>> {
@@ -193,23 +198,23 @@ fn every_form_and_topology_matches_enumeration() {
             (0..states).for_each(|state| scores[steps][state] += ends[1][state]);
             scores
         };
-        let ends = EndScores { initial: Some(&ends[0]), last: Some(&ends[1]) };
+        let ends = EndScores { initial_scores: Some(&ends[0]), final_scores: Some(&ends[1]) };
 
         let naive =
             NaiveChain { arcs: arcs.clone(), state_scores: with_ends(vec![vec![0.0; states]; steps + 1]), arc_scores };
-        let scores = ChainScores::Arcs { scores: &naive.arc_scores.concat(), ends };
-        assert_matches_enumeration(Chain { length: steps, topology, scores }, &naive);
+        let scores = EntropyScores::Arcs { scores: &naive.arc_scores.concat(), ends };
+        assert_matches_enumeration(EntropyLattice { length: steps, topology, scores }, &naive);
         if !naive.paths().is_empty() {
             let (gammas, xis) = &posteriors(&naive);
             assert_matches_enumeration(
-                Chain { length: steps, topology, scores: ChainScores::Posteriors { gammas, xis } },
+                EntropyLattice { length: steps, topology, scores: EntropyScores::Posteriors { gammas, xis } },
                 &naive,
             );
         }
-        let scores = ChainScores::Emissions { emissions: &emissions.concat(), transitions: &transitions[0], ends };
+        let scores = EntropyScores::Emissions { emissions: &emissions.concat(), transitions: &transitions[0], ends };
         let naive =
             NaiveChain { arcs, state_scores: with_ends(emissions), arc_scores: vec![transitions[0].clone(); steps] };
-        assert_matches_enumeration(Chain { length: steps + 1, topology, scores }, &naive);
+        assert_matches_enumeration(EntropyLattice { length: steps + 1, topology, scores }, &naive);
     }
 }
 
@@ -218,7 +223,7 @@ fn the_gradient_matches_finite_differences() {
     const STEP: f64 = 1e-5;
     let mut random = Rng::with_seed(2);
     let scores: Vec<f64> = (0..2 * 5 + 30 * 25).map(|_| 4.0 * random.f64()).collect();
-    fn chain(scores: &[f64]) -> Chain<'_> {
+    fn chain(scores: &[f64]) -> EntropyLattice<'_> {
         of_arcs(5, &scores[10..], Some(&scores[..5]), Some(&scores[5..10]))
     }
     let moved =
@@ -249,12 +254,12 @@ fn results_are_minus_mallets_with_or_without_its_extra_row() {
 }
 
 /// Checks a chain of raw scores, and the same chain as the log marginals that MALLET would pass.
-fn in_both_forms(chain: Chain, check: impl Fn(Everything)) {
+fn in_both_forms(chain: EntropyLattice, check: impl Fn(Everything)) {
     let raw = everything(chain);
     let logs = |marginals: &[f64]| marginals.iter().map(|p| p.ln().max(-746.0)).collect::<Vec<_>>();
     let (gammas, xis) = (&logs(&raw.state_marginals), &logs(&raw.arc_marginals));
     check(raw);
-    check(everything(Chain { scores: ChainScores::Posteriors { gammas, xis }, ..chain }));
+    check(everything(EntropyLattice { scores: EntropyScores::Posteriors { gammas, xis }, ..chain }));
 }
 
 #[test]
@@ -302,9 +307,11 @@ fn one_state_has_exactly_no_entropy() {
 
 #[test]
 fn parallel_arcs_each_count() {
-    let topology = Topology { states: 1, arcs: Some(&[ChainArc { source: 0, target: 0 }; 2]) };
-    let scores = ChainScores::Arcs { scores: &[0.0; 2], ends: EndScores::default() };
-    in_both_forms(Chain { length: 1, topology, scores }, |found| assert_close(found.summary.entropy, LN_2, 1e-15));
+    let topology = Topology { states: 1, arcs: Some(&[EntropyArc { source: 0, target: 0 }; 2]) };
+    let scores = EntropyScores::Arcs { scores: &[0.0; 2], ends: EndScores::default() };
+    in_both_forms(EntropyLattice { length: 1, topology, scores }, |found| {
+        assert_close(found.summary.entropy, LN_2, 1e-15)
+    });
     // MALLET's own xis keep only the last of the two.
     assert_refused(entropy(of_posteriors(1, &[0.0; 2], &[-LN_2])), "parallel arcs");
 }
@@ -332,7 +339,7 @@ fn no_path_and_bad_scores_are_errors() {
         assert_refused(entropy(of_arcs(1, &[], None, Some(&[bad]))), "final_scores[0]");
         assert_refused(entropy(of_posteriors(1, &[0.0, bad], &[0.0])), "gammas[1][0]");
         assert_refused(entropy(of_posteriors(1, &[0.0, 0.0], &[bad])), "xis[0][0][0]");
-        assert_refused(of_arcs(1, &[], None, None).run(bad, &mut ChainOutputs::default()), "gradient_scale");
+        assert_refused(of_arcs(1, &[], None, None).run(bad, &mut EntropyResults::default()), "gradient_scale");
     }
     assert_refused(entropy(of_posteriors(2, &[0.5; 4], &[0.25; 4])), "log probabilities");
     assert_refused(entropy(of_posteriors(2, &[0.5; 2], &[])), "log probabilities");
@@ -352,8 +359,8 @@ fn a_huge_score_that_every_path_takes_changes_no_path() {
     let with = |shared: f64| {
         let emissions = [&[0.2, 1.0][..], &[shared; 2], &[0.1, 0.9].repeat(10)].concat();
         let transitions = &[0.5, 0.0, 0.0, 0.7];
-        let scores = ChainScores::Emissions { emissions: &emissions, transitions, ends: EndScores::default() };
-        everything(Chain { length: 12, topology: Topology::dense(2), scores })
+        let scores = EntropyScores::Emissions { emissions: &emissions, transitions, ends: EndScores::default() };
+        everything(EntropyLattice { length: 12, topology: Topology::dense(2), scores })
     };
     for found in [-1e30, 1e30].map(with) {
         assert_eq!(found.best_states, with(0.0).best_states);
@@ -364,22 +371,26 @@ fn a_huge_score_that_every_path_takes_changes_no_path() {
 #[test]
 fn running_twice_gives_the_same_entropy() {
     let chains = [of_posteriors(2, &[-LN_2; 4], &[-2.0 * LN_2; 4]); 2];
-    let summaries = Chain::run_batch(&chains, 1.0, &mut [(); 2].map(|()| ChainOutputs::default()), &mut run()).unwrap();
+    let summaries =
+        EntropyLattice::run_batch(&chains, 1.0, &mut [(); 2].map(|()| EntropyResults::default()), &mut run()).unwrap();
     summaries.iter().for_each(|summary| assert_close(summary.entropy, 2.0 * LN_2, 1e-15));
 }
 
 #[test]
 fn wrong_shapes_are_refused_by_name() {
     let chain = of_arcs(2, &[0.0; 4], None, None);
-    assert_refused(entropy(Chain { length: 2, ..chain }), "arc_scores has 4 values; it needs 2 x 4");
-    assert_refused(entropy(Chain { length: usize::MAX, ..chain }), "the limit");
-    assert_refused(entropy(Chain { topology: Topology::dense(0), ..chain }), "state_count");
+    assert_refused(entropy(EntropyLattice { length: 2, ..chain }), "arc_scores has 4 values; it needs 2 x 4");
+    assert_refused(entropy(EntropyLattice { length: usize::MAX, ..chain }), "the limit");
+    assert_refused(entropy(EntropyLattice { topology: Topology::dense(0), ..chain }), "state_count");
     assert_refused(
-        entropy(Chain { topology: Topology { states: 2, arcs: Some(&[ChainArc { source: 0, target: 2 }]) }, ..chain }),
+        entropy(EntropyLattice {
+            topology: Topology { states: 2, arcs: Some(&[EntropyArc { source: 0, target: 2 }]) },
+            ..chain
+        }),
         "arcs[0]",
     );
     assert_refused(
-        chain.run(1.0, &mut ChainOutputs { state_marginals: Some(&mut [0.0; 3]), ..Default::default() }),
+        chain.run(1.0, &mut EntropyResults { state_marginals: Some(&mut [0.0; 3]), ..Default::default() }),
         "state_marginals",
     );
     assert_refused(everything(chain).summary.spans.unwrap().most_uncertain(3), "does not fit in 2 positions");
@@ -387,8 +398,8 @@ fn wrong_shapes_are_refused_by_name() {
 
 #[test]
 fn an_empty_sequence_of_emissions_has_one_path() {
-    let scores = ChainScores::Emissions { emissions: &[], transitions: &[1.0; 4], ends: EndScores::default() };
-    let found = everything(Chain { length: 0, topology: Topology::dense(2), scores });
+    let scores = EntropyScores::Emissions { emissions: &[], transitions: &[1.0; 4], ends: EndScores::default() };
+    let found = everything(EntropyLattice { length: 0, topology: Topology::dense(2), scores });
     assert_eq!((found.summary.entropy, found.summary.log_z, found.transition_gradient), (0.0, 0.0, vec![0.0; 4]));
 }
 
@@ -396,8 +407,9 @@ fn an_empty_sequence_of_emissions_has_one_path() {
 fn a_million_positions_with_shifted_scores_follow_the_closed_form() {
     const LENGTH: usize = 1_000_000;
     let emissions = [1e6 + 1.0, 1e6].repeat(LENGTH);
-    let scores = ChainScores::Emissions { emissions: &emissions, transitions: &[-1e6; 4], ends: EndScores::default() };
-    let found = everything(Chain { length: LENGTH, topology: Topology::dense(2), scores });
+    let scores =
+        EntropyScores::Emissions { emissions: &emissions, transitions: &[-1e6; 4], ends: EndScores::default() };
+    let found = everything(EntropyLattice { length: LENGTH, topology: Topology::dense(2), scores });
     let (log_sum, p) = (1f64.exp().ln_1p(), 1.0 / (1.0 + (-1f64).exp()));
     assert_close(found.summary.entropy, LENGTH as f64 * (log_sum - p), 1e-12);
     assert_close(found.summary.log_z, LENGTH as f64 * log_sum + 1e6, 1e-12);
@@ -414,8 +426,8 @@ fn a_threaded_batch_gives_what_single_runs_give_and_names_a_bad_lattice() {
         .collect();
     let batch = |tables: &[(usize, Vec<f64>)]| {
         let chains: Vec<_> = tables.iter().map(|(states, scores)| of_arcs(*states, scores, None, None)).collect();
-        let mut outputs: Vec<_> = chains.iter().map(|_| ChainOutputs::default()).collect();
-        let found = Chain::run_batch(&chains, 1.0, &mut outputs, &mut Execution { threads: 3, ..run() })?;
+        let mut outputs: Vec<_> = chains.iter().map(|_| EntropyResults::default()).collect();
+        let found = EntropyLattice::run_batch(&chains, 1.0, &mut outputs, &mut Execution { threads: 3, ..run() })?;
         Ok(found.iter().zip(chains).all(|(summary, chain)| summary.entropy == entropy(chain).unwrap()))
     };
     assert!(batch(&tables).unwrap());

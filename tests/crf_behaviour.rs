@@ -27,12 +27,12 @@ fn noisy(seed: u64, count: usize) -> Vec<Sentence> {
 
 fn untrained(count: usize) -> (CrfModel, CrfCorpus) {
     let sentences = noisy(0, count);
-    let model = with_sequences(&sentences, |data| CrfModel::first_order(data, false)).unwrap();
+    let model = with_sequences(&sentences, |data| CrfModel::first_order(data, CrfSupport::Seen)).unwrap();
     let corpus = corpus(&model, &sentences);
     (model, corpus)
 }
 
-fn value_and_gradient(model: &CrfModel, objective: &CrfObjective) -> (CrfValue, Vec<f64>) {
+fn value_and_gradient(model: &CrfModel, objective: &CrfObjective) -> (CrfEvaluation, Vec<f64>) {
     let mut gradient = model.parameters().unwrap();
     (model.evaluate(objective, None, Some(&mut gradient), &mut run()).unwrap(), gradient)
 }
@@ -86,7 +86,7 @@ fn dev_data_stops_overfitting_and_its_best_step_is_kept() {
     };
     let options = CrfTrainOptions { variance: f64::INFINITY, patience: 4, ..exact() };
     let report = model
-        .train(&labelled, None, Some(&dev), &options, &mut Execution { observer: Some(&mut observer), ..run() })
+        .train(&labelled, None, Some(&dev), &options, &mut Execution { progress: Some(&mut observer), ..run() })
         .unwrap();
     assert_eq!((report.stop_reason, report.iterations), (StopReason::DevStalled, report.kept_iteration + 4));
     let kept = value_and_gradient(&model, &CrfObjective { labelled: Some(&dev), ..Default::default() }).0.value;
@@ -103,11 +103,11 @@ fn cancelling_keeps_the_completed_steps_and_aborting_keeps_none() {
     for (abort, expected) in [(false, &limited), (true, &start)] {
         let model = start.clone();
         let mut observer = |progress: &Progress| match progress.iteration {
-            3 if progress.log_likelihood.is_none() => Err(if abort { Error::Aborted } else { Error::Cancelled }),
+            3 if progress.objective.is_none() => Err(if abort { Error::Aborted } else { Error::Cancelled }),
             _ => Ok(()),
         };
         let outcome =
-            model.train(&labelled, None, None, &exact(), &mut Execution { observer: Some(&mut observer), ..run() });
+            model.train(&labelled, None, None, &exact(), &mut Execution { progress: Some(&mut observer), ..run() });
         assert_eq!(outcome.ok().map(|report| report.stop_reason), (!abort).then_some(StopReason::Cancelled));
         assert_eq!(model.parameters().unwrap(), expected.parameters().unwrap());
     }
@@ -155,7 +155,7 @@ fn named<'a>(features: &'a [&'a str], labels: &'a [&'a str]) -> CrfSequences<'a>
 #[test]
 fn a_saved_model_keeps_its_names_flags_and_corpora() {
     let data = named(&["caf\u{e9}", "😀", "tea"], &["drink", "e\u{301}motion", "drink"]);
-    let model = CrfModel::first_order(&data, true).unwrap();
+    let model = CrfModel::first_order(&data, CrfSupport::All).unwrap();
     let corpus = CrfCorpus::new(&model, &data).unwrap();
     model.train(&corpus, None, None, &exact(), &mut run()).unwrap();
     model.set_frozen(&[true, false, false, false, false, false, false, true]).unwrap();
@@ -186,7 +186,7 @@ fn the_first_release_s_file_still_loads() {
 #[test]
 fn a_damaged_record_with_a_good_checksum_is_refused_or_works() {
     let data = named(&["a", "b", "\u{e9}"], &["x", "y", "x"]);
-    let bytes = CrfModel::first_order(&data, false).unwrap().to_bytes().unwrap();
+    let bytes = CrfModel::first_order(&data, CrfSupport::Seen).unwrap().to_bytes().unwrap();
     let body = bytes.len() - 4;
     for (at, flip) in (24..body).flat_map(|at| [(at, 1), (at, 0x80)]) {
         let mut damaged = bytes[..body].to_vec();
@@ -202,7 +202,7 @@ fn a_damaged_record_with_a_good_checksum_is_refused_or_works() {
 #[test]
 fn bad_input_is_named_and_changes_nothing() {
     let data = named(&["a", "b", "c"], &["x", "y", "x"]);
-    let (model, (other, foreign)) = (CrfModel::first_order(&data, false).unwrap(), untrained(5));
+    let (model, (other, foreign)) = (CrfModel::first_order(&data, CrfSupport::Seen).unwrap(), untrained(5));
     for (bad, words) in [
         (CrfSequences { lengths: &[2, 2], ..data }, "feature_counts has 3 values; it needs 4"),
         (CrfSequences { values: Some(&[1.0, f64::NAN, 1.0]), ..data }, "values[1] is NaN"),
@@ -212,7 +212,10 @@ fn bad_input_is_named_and_changes_nothing() {
         assert_refused(CrfCorpus::new(&model, &bad), words);
     }
     assert_refused(CrfCorpus::new(&other, &data), "only by number");
-    assert_refused(CrfModel::first_order(&CrfSequences { labels: None, ..data }, false), "no token has a label");
+    assert_refused(
+        CrfModel::first_order(&CrfSequences { labels: None, ..data }, CrfSupport::Seen),
+        "no token has a label",
+    );
     assert_refused(model.tag(&foreign, &mut run()), "another structure");
 
     let (corpus, before) = (CrfCorpus::new(&model, &data).unwrap(), model.parameters().unwrap());

@@ -36,7 +36,7 @@ fn cases() -> impl Iterator<Item = (CrfModel, Vec<Sentence>)> {
 fn values_and_gradients_match_enumeration() {
     for (model, sentences) in cases() {
         let (parameters, corpus) = (model.parameters().unwrap(), corpus(&model, &sentences));
-        let (mut expected, mut gradient) = (CrfValue::default(), vec![0.0; parameters.len()]);
+        let (mut expected, mut gradient) = (CrfEvaluation::default(), vec![0.0; parameters.len()]);
         for sentence in &sentences {
             let paths = paths(model.structure(), &parameters, sentence);
             expected.entropy += sentence.weight * entropy(&paths, -0.7 * sentence.weight, &mut gradient);
@@ -91,7 +91,7 @@ fn predictions_match_enumeration() {
                 let [found_marginals, token_entropies, sequence_entropies, spans] =
                     found.each_mut().map(|buffer| Some(&mut buffer[..]));
                 let (marginals_wanted, span_entropies) = (found_marginals, spans.filter(|_| span_length > 0));
-                let outputs = CrfOutputs {
+                let outputs = CrfPredictions {
                     labels: Some(&mut labels),
                     marginals: marginals_wanted,
                     token_entropies,
@@ -166,7 +166,7 @@ fn a_huge_score_that_all_paths_share_changes_no_prediction() {
                 let moved = plain.iter().enumerate().map(|(index, w)| if is_shifted(index) { w + shift } else { *w });
                 model.set_parameters(&moved.collect::<Vec<_>>()).unwrap();
                 let mut numbers = vec![0.0; 3 * corpus.token_count()];
-                let outputs = CrfOutputs { marginals: Some(&mut numbers), ..Default::default() };
+                let outputs = CrfPredictions { marginals: Some(&mut numbers), ..Default::default() };
                 model.predict(corpus, outputs, &mut run()).unwrap();
                 let best = model.n_best(corpus, 0, 5, &mut run()).unwrap();
                 numbers.extend(best.iter().map(|result| result.log_prob));

@@ -216,7 +216,7 @@ fn cancelled_training_keeps_its_steps_and_aborted_training_does_not() {
     let stop_after_two = |error: fn() -> Error| {
         let model = text_model();
         let mut observer = |progress: &Progress| if progress.iteration < 2 { Ok(()) } else { Err(error()) };
-        let mut execution = Execution { observer: Some(&mut observer), ..run() };
+        let mut execution = Execution { progress: Some(&mut observer), ..run() };
         (model.train(&text_corpus(&model, &PAIRS), None, &Default::default(), &mut execution), model)
     };
     let (report, cancelled) = stop_after_two(|| Error::Cancelled);
@@ -234,7 +234,7 @@ fn one_huge_pair_can_be_cancelled() {
     let model = symbol_model(2, 2);
     let corpus = symbol_corpus(&model, &[(vec![0; 500_000], vec![1; 500_000], 1.0)]);
     let mut observer = |progress: &Progress| if progress.fraction > 0.0 { Err(Error::Cancelled) } else { Ok(()) };
-    let mut execution = Execution { observer: Some(&mut observer), ..run() };
+    let mut execution = Execution { progress: Some(&mut observer), ..run() };
     assert!(matches!(model.em_step(&corpus, &mut execution), Err(Error::Cancelled)));
     assert_eq!(model.to_bytes().unwrap(), symbol_model(2, 2).to_bytes().unwrap());
 }
@@ -245,7 +245,7 @@ fn an_update_from_its_own_callback_is_refused_rather_than_stuck() {
     let corpus = text_corpus(&model, &PAIRS);
     let mut observer =
         |_: &Progress| model.log_prob("a", "b").and_then(|_| model.em_step(&corpus, &mut run())).map(drop);
-    assert_refused(model.em_step(&corpus, &mut Execution { observer: Some(&mut observer), ..run() }), "its own update");
+    assert_refused(model.em_step(&corpus, &mut Execution { progress: Some(&mut observer), ..run() }), "its own update");
     model.em_step(&corpus, &mut run()).unwrap();
 }
 
@@ -255,12 +255,12 @@ fn an_update_that_waits_for_its_turn_can_be_cancelled() {
     let corpus = text_corpus(&model, &PAIRS);
     let cancelled_step = || {
         let mut cancel = |_: &Progress| Err(Error::Cancelled);
-        model.em_step(&corpus, &mut Execution { observer: Some(&mut cancel), ..run() })
+        model.em_step(&corpus, &mut Execution { progress: Some(&mut cancel), ..run() })
     };
     let mut wait_for_another_step = |_: &Progress| {
         let outcome = std::thread::scope(|scope| scope.spawn(cancelled_step).join().unwrap());
         assert!(matches!(outcome, Err(Error::Cancelled)));
         Ok(())
     };
-    model.em_step(&corpus, &mut Execution { observer: Some(&mut wait_for_another_step), ..run() }).unwrap();
+    model.em_step(&corpus, &mut Execution { progress: Some(&mut wait_for_another_step), ..run() }).unwrap();
 }

@@ -125,7 +125,7 @@ fn the_crf_survives() {
         labels: Some(Ids::Names(&labels)),
         weights: None,
     };
-    let model = starved(|_| CrfModel::first_order(&data, false));
+    let model = starved(|_| CrfModel::first_order(&data, CrfSupport::Seen));
     let corpus = starved(|_| CrfCorpus::new(&model, &data));
     let options = CrfTrainOptions { max_iterations: 2, l1: 0.1, ..Default::default() };
     starved(|run| model.train(&corpus, Some(&corpus), Some(&corpus), &options, run));
@@ -137,7 +137,7 @@ fn the_crf_survives() {
     starved(|run| {
         model.predict(
             &corpus,
-            CrfOutputs { span_entropies: Some(&mut spans), span_length: 2, ..Default::default() },
+            CrfPredictions { span_entropies: Some(&mut spans), span_length: 2, ..Default::default() },
             run,
         )
     });
@@ -146,11 +146,11 @@ fn the_crf_survives() {
 #[test]
 fn the_entropy_lattice_survives() {
     let (length, scores) = (20_000, vec![0.5; 80_000]);
-    let scores = ChainScores::Arcs { scores: &scores, ends: Default::default() };
+    let scores = EntropyScores::Arcs { scores: &scores, ends: Default::default() };
     let (mut gradient, mut best) = (vec![0.0; 4 * length], vec![0; length]);
-    let chain = Chain { length, topology: Topology::dense(2), scores };
+    let chain = EntropyLattice { length, topology: Topology::dense(2), scores };
     starved(|_| {
         let (arc_gradient, best_arcs) = (Some(&mut gradient[..]), Some(&mut best[..]));
-        chain.run(1.0, &mut ChainOutputs { arc_gradient, best_arcs, spans: true, ..Default::default() })
+        chain.run(1.0, &mut EntropyResults { arc_gradient, best_arcs, spans: true, ..Default::default() })
     });
 }

@@ -152,7 +152,7 @@ fn a_batch_agrees_with_single_searches_even_after_a_cancelled_one() {
 
     let mut stop = |progress: &Progress| if progress.fraction > 0.0 { Err(Error::Cancelled) } else { Ok(()) };
     let stopped =
-        index.search_batch(&queries[..], &top(5), &mut Execution { observer: Some(&mut stop), threads: 1, ..run() });
+        index.search_batch(&queries[..], &top(5), &mut Execution { progress: Some(&mut stop), threads: 1, ..run() });
     assert!(matches!(stopped, Err(Error::Cancelled)));
     assert_eq!(index.search_batch(&queries[..], &top(5), &mut Execution { threads: 3, ..run() }).unwrap(), singly);
 }

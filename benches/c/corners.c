@@ -79,7 +79,7 @@ static void time_crf(void) {
     CHECK(crf_model_from_bytes(file, bytes, &model, &error));
     CHECK(crf_corpus_new(model, &sequences, &corpus, &error));
     size_t parameters = crf_model_parameter_count(model);
-    crf_objective likelihood = {.size = sizeof likelihood, .labelled = corpus, .variance = 1};
+    crf_objective likelihood = {.size = sizeof likelihood, .labelled = corpus, .inverse_variance = 1};
     crf_objective entropy = {.size = sizeof entropy, .unlabelled = corpus, .entropy_weight = 1};
     crf_evaluation found = {.size = sizeof found, .gradient = {NEW(double, parameters), parameters}};
     crf_predictions tags = {.size = sizeof tags, .labels = {NEW(uint32_t, tokens), tokens}};

@@ -111,7 +111,7 @@ static int looks_like_csv(const table *t) {
 static int show_progress(const seqlattice_progress *progress, void *user_data) {
     (void)user_data;
     if (progress->step_ended)
-        fprintf(stderr, "step %2u: log-likelihood %.1f\n", (unsigned)progress->iteration, progress->log_likelihood);
+        fprintf(stderr, "step %2u: log-likelihood %.1f\n", (unsigned)progress->iteration, progress->objective);
     return 0;
 }
 

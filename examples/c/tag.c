@@ -123,7 +123,7 @@ static crf_corpus *corpus_of(const crf_model *model, const data *d) {
 static int show_progress(const seqlattice_progress *progress, void *user_data) {
     (void)user_data;
     if (progress->step_ended && progress->iteration % 10 == 0)
-        fprintf(stderr, "step %3u: objective %.2f\n", (unsigned)progress->iteration, progress->log_likelihood);
+        fprintf(stderr, "step %3u: objective %.2f\n", (unsigned)progress->iteration, progress->objective);
     return 0;
 }
 

@@ -3,7 +3,7 @@ import org.seqlattice.EditModel;
 import org.seqlattice.EditTrainReport;
 import org.seqlattice.EntropyLattice;
 import org.seqlattice.EntropyOutput;
-import org.seqlattice.EntropyResult;
+import org.seqlattice.EntropyResults;
 import org.seqlattice.Sequences;
 
 /** Both algorithms through seqlattice.jar, on Java 8 or later. */
@@ -24,7 +24,7 @@ public final class JniExample {
 
         double[][] emissions = {{3, 0}, {1, 1}, {0, 2}};
         double[][] transitions = {{0.5, 0}, {0, 0.5}};
-        EntropyResult result =
+        EntropyResults result =
                 EntropyLattice.ofEmissions(emissions, transitions).run(EntropyOutput.POSITION_ENTROPIES);
         System.out.println("entropy of the path = " + result.entropy());
         System.out.println("entropy of its middle label = " + result.positionEntropies()[1]);

@@ -1,8 +1,8 @@
 //! Runs a caller's emissions and transitions on the fast path, when its range and the wanted outputs allow.
 
 use super::grid::Grid;
-use super::input::{Chain, ChainScores};
-use super::output::ChainOutputs;
+use super::input::{EntropyLattice, EntropyScores};
+use super::output::EntropyResults;
 use super::potentials::{Tables, Transitions};
 use super::scaled::ScaledSweeper;
 use super::scores::MAX_SCORE;
@@ -35,11 +35,11 @@ impl EmissionSweeper {
     pub fn run(
         &mut self,
         level: SimdLevel,
-        chain: &Chain,
-        (outputs, gradient_scale): (&mut ChainOutputs, f64),
+        chain: &EntropyLattice,
+        (outputs, gradient_scale): (&mut EntropyResults, f64),
         pulse: &mut Pulse,
     ) -> Result<Option<ChainTotals>> {
-        let ChainScores::Emissions { emissions, transitions, ends } = chain.scores else { return Ok(None) };
+        let EntropyScores::Emissions { emissions, transitions, ends } = chain.scores else { return Ok(None) };
         let (positions, states) = (chain.length, chain.topology.states);
         let per_arc = outputs.spans || outputs.arc_gradient.is_some() || outputs.arc_marginals.is_some();
         let conditional = outputs.forward_entropies.is_some() || outputs.backward_entropies.is_some();

@@ -6,22 +6,22 @@ use crate::error::{Result, require};
 use crate::simd::slices::prefetch;
 
 /// The most items in a chain.
-pub const MAX_CHAIN_LENGTH: usize = 1_000_000_000;
+pub const MAX_LATTICE_LENGTH: usize = 1_000_000_000;
 
 /// A distribution over paths through states. Tables are row-major, with a row for each position.
 #[derive(Clone, Copy, Debug)]
-pub struct Chain<'a> {
+pub struct EntropyLattice<'a> {
     /// The number of items in the sequence.
     pub length: usize,
     /// Its states and arcs.
     pub topology: Topology<'a>,
     /// What weighs the paths.
-    pub scores: ChainScores<'a>,
+    pub scores: EntropyScores<'a>,
 }
 
 /// Natural-log weights. Minus infinity forbids a state or an arc.
 #[derive(Clone, Copy, Debug)]
-pub enum ChainScores<'a> {
+pub enum EntropyScores<'a> {
     /// Log marginals, as MALLET's `SumLattice` gives them. Each item is an arc, so there are `length + 1` positions.
     Posteriors {
         /// Of each state, at each position.
@@ -51,9 +51,9 @@ pub enum ChainScores<'a> {
 #[derive(Clone, Copy, Debug, Default)]
 pub struct EndScores<'a> {
     /// At the first position.
-    pub initial: Option<&'a [f64]>,
+    pub initial_scores: Option<&'a [f64]>,
     /// At the last position.
-    pub last: Option<&'a [f64]>,
+    pub final_scores: Option<&'a [f64]>,
 }
 
 pub(super) fn check_shape(name: &str, found: usize, rows: usize, columns: usize) -> Result<()> {
@@ -61,28 +61,28 @@ pub(super) fn check_shape(name: &str, found: usize, rows: usize, columns: usize)
     Ok(())
 }
 
-impl Chain<'_> {
+impl EntropyLattice<'_> {
     /// The number of positions, each of which has one state.
     pub fn positions(&self) -> usize {
-        self.length.saturating_add(usize::from(!matches!(self.scores, ChainScores::Emissions { .. })))
+        self.length.saturating_add(usize::from(!matches!(self.scores, EntropyScores::Emissions { .. })))
     }
 
     /// Checks the shapes. Scores are checked as they are read.
     pub(super) fn check(&self) -> Result<()> {
         let length = self.length;
-        require!(length <= MAX_CHAIN_LENGTH, "length is {length}; the limit is {MAX_CHAIN_LENGTH}");
+        require!(length <= MAX_LATTICE_LENGTH, "length is {length}; the limit is {MAX_LATTICE_LENGTH}");
         self.topology.check()?;
         let (states, arcs) = (self.topology.states, self.topology.arc_count());
         match self.scores {
-            ChainScores::Posteriors { gammas, xis } => {
+            EntropyScores::Posteriors { gammas, xis } => {
                 check_shape("gammas", gammas.len(), length + 1, states)?;
                 let has_extra_row = (length + 1).checked_mul(arcs) == Some(xis.len());
                 check_shape("xis", xis.len(), length + usize::from(has_extra_row), arcs)
             }
-            ChainScores::Arcs { scores, ends } => {
+            EntropyScores::Arcs { scores, ends } => {
                 check_shape("arc_scores", scores.len(), length, arcs).and(ends.check(states))
             }
-            ChainScores::Emissions { emissions, transitions, ends } => {
+            EntropyScores::Emissions { emissions, transitions, ends } => {
                 check_shape("emissions", emissions.len(), length, states)?;
                 check_shape("transitions", transitions.len(), 1, arcs)?;
                 check_scores(transitions, |arc| self.arc_name(0, arc)).and(ends.check(states))
@@ -93,7 +93,7 @@ impl Chain<'_> {
 
 impl EndScores<'_> {
     fn check(&self, states: usize) -> Result<()> {
-        for (name, scores) in [("initial_scores", self.initial), ("final_scores", self.last)] {
+        for (name, scores) in [("initial_scores", self.initial_scores), ("final_scores", self.final_scores)] {
             if let Some(scores) = scores {
                 check_shape(name, scores.len(), 1, states)?;
                 check_scores(scores, |state| format!("{name}[{state}]"))?;
@@ -103,7 +103,9 @@ impl EndScores<'_> {
     }
 
     pub(crate) fn add(&self, position: usize, positions: usize, scores: &mut [f64]) {
-        for ends in [self.initial.filter(|_| position == 0), self.last.filter(|_| position + 1 == positions)] {
+        for ends in
+            [self.initial_scores.filter(|_| position == 0), self.final_scores.filter(|_| position + 1 == positions)]
+        {
             scores.iter_mut().zip(ends.unwrap_or_default()).for_each(|(score, end)| *score += end);
         }
     }
@@ -113,7 +115,7 @@ fn copy_row(table: &[f64], position: usize, row: &mut [f64]) {
     row.copy_from_slice(&table[position * row.len()..][..row.len()]);
 }
 
-impl ScoreSource for Chain<'_> {
+impl ScoreSource for EntropyLattice<'_> {
     fn topology(&self) -> Topology<'_> {
         self.topology
     }
@@ -124,9 +126,9 @@ impl ScoreSource for Chain<'_> {
 
     fn state_scores(&self, position: usize, scores: &mut [f64]) -> Result<()> {
         let (table, ends) = match self.scores {
-            ChainScores::Posteriors { gammas, .. } => (Some(("gammas", gammas)), EndScores::default()),
-            ChainScores::Arcs { ends, .. } => (None, ends),
-            ChainScores::Emissions { emissions, ends, .. } => (Some(("emissions", emissions)), ends),
+            EntropyScores::Posteriors { gammas, .. } => (Some(("gammas", gammas)), EndScores::default()),
+            EntropyScores::Arcs { ends, .. } => (None, ends),
+            EntropyScores::Emissions { emissions, ends, .. } => (Some(("emissions", emissions)), ends),
         };
         if let Some((name, table)) = table {
             copy_row(table, position, scores);
@@ -140,11 +142,11 @@ impl ScoreSource for Chain<'_> {
 
     fn arc_scores(&self, position: usize, scores: &mut [f64]) {
         match self.scores {
-            ChainScores::Posteriors { xis: table, .. } | ChainScores::Arcs { scores: table, .. } => {
+            EntropyScores::Posteriors { xis: table, .. } | EntropyScores::Arcs { scores: table, .. } => {
                 copy_row(table, position, scores);
                 prefetch(table.get((position + 1) * scores.len()..(position + 2) * scores.len()).unwrap_or_default());
             }
-            ChainScores::Emissions { transitions, .. } => scores.copy_from_slice(transitions),
+            EntropyScores::Emissions { transitions, .. } => scores.copy_from_slice(transitions),
         }
     }
 
@@ -152,13 +154,13 @@ impl ScoreSource for Chain<'_> {
         let (source, target) = self.topology.ends(arc);
         let arc = if self.topology.arcs.is_some() { format!("[{arc}]") } else { format!("[{source}][{target}]") };
         match self.scores {
-            ChainScores::Posteriors { .. } => format!("xis[{position}]{arc}"),
-            ChainScores::Arcs { .. } => format!("arc_scores[{position}]{arc}"),
-            ChainScores::Emissions { .. } => format!("transitions{arc}"),
+            EntropyScores::Posteriors { .. } => format!("xis[{position}]{arc}"),
+            EntropyScores::Arcs { .. } => format!("arc_scores[{position}]{arc}"),
+            EntropyScores::Emissions { .. } => format!("transitions{arc}"),
         }
     }
 
     fn is_posterior(&self) -> bool {
-        matches!(self.scores, ChainScores::Posteriors { .. })
+        matches!(self.scores, EntropyScores::Posteriors { .. })
     }
 }

@@ -8,7 +8,7 @@
 //! This is [`super::message`]'s formula, except that a state too unlikely for a double gets entropy 0. It weighs
 //! nothing in any sum, so only the conditional entropies themselves have to be left to the log-domain sweep.
 
-use super::input::{Chain, ChainScores};
+use super::input::{EntropyLattice, EntropyScores};
 use super::message::CompensatedSum;
 use super::output::Writer;
 use super::posterior::Posterior;
@@ -89,11 +89,11 @@ impl MarginalSweeper {
     pub fn run(
         &mut self,
         level: SimdLevel,
-        chain: &Chain,
+        chain: &EntropyLattice,
         writer: Option<&mut Writer>,
         pulse: &mut Pulse,
     ) -> Result<Option<ChainTotals>> {
-        let ChainScores::Posteriors { gammas, xis } = chain.scores else { return Ok(None) };
+        let EntropyScores::Posteriors { gammas, xis } = chain.scores else { return Ok(None) };
         let (steps, states) = (chain.length, chain.topology.states);
         if chain.topology.arcs.is_some() || steps == 0 {
             return Ok(None);

@@ -3,7 +3,7 @@
 use fearless_simd::f64x4;
 
 use super::scores::{common_offset, no_path};
-use super::topology::{ChainArc, Topology};
+use super::topology::{EntropyArc, Topology};
 use crate::error::Result;
 use crate::memory;
 use crate::simd::math::{EXP_UNDERFLOW, exp, ln};
@@ -197,11 +197,11 @@ impl Propagator {
     fn gather_listed<S: Simd>(
         &mut self,
         simd: S,
-        (arcs, direction): (&[ChainArc], Direction),
+        (arcs, direction): (&[EntropyArc], Direction),
         (scores, shift): (&[f64], f64),
         message: &Message,
     ) {
-        let ends = |arc: &ChainArc| match direction {
+        let ends = |arc: &EntropyArc| match direction {
             Direction::Forward => (arc.source as usize, arc.target as usize),
             Direction::Backward => (arc.target as usize, arc.source as usize),
         };

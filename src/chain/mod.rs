@@ -20,11 +20,11 @@ pub(crate) mod sweep;
 mod topology;
 pub(crate) mod viterbi;
 
-pub use input::{Chain, ChainScores, EndScores, MAX_CHAIN_LENGTH};
-pub use output::{ChainOutputs, ChainSummary};
+pub use input::{EndScores, EntropyLattice, EntropyScores, MAX_LATTICE_LENGTH};
+pub use output::{EntropyResults, EntropySummary};
 pub use scores::MAX_SCORE;
 pub use spans::SpanEntropies;
-pub use topology::{ChainArc, MAX_ARCS, MAX_STATES, Topology};
+pub use topology::{EntropyArc, MAX_ARCS, MAX_STATES, Topology};
 
 use self::emissions::EmissionSweeper;
 use self::marginals::MarginalSweeper;
@@ -45,19 +45,19 @@ struct Scratch {
     viterbi: Viterbi,
 }
 
-impl Chain<'_> {
+impl EntropyLattice<'_> {
     /// Computes the entropy, and whatever `outputs` has a buffer for. Gradients are multiplied by `gradient_scale`.
     ///
     /// ```
-    /// use seqlattice::{Chain, ChainOutputs, ChainScores, Topology};
+    /// use seqlattice::{EntropyLattice, EntropyResults, EntropyScores, Topology};
     ///
-    /// let scores = ChainScores::Emissions { emissions: &[0.0; 6], transitions: &[0.0; 4], ends: Default::default() };
-    /// let coin_flips = Chain { length: 3, topology: Topology::dense(2), scores };
-    /// let summary = coin_flips.run(1.0, &mut ChainOutputs::default())?;
+    /// let scores = EntropyScores::Emissions { emissions: &[0.0; 6], transitions: &[0.0; 4], ends: Default::default() };
+    /// let coin_flips = EntropyLattice { length: 3, topology: Topology::dense(2), scores };
+    /// let summary = coin_flips.run(1.0, &mut EntropyResults::default())?;
     /// assert!((summary.entropy - 8f64.ln()).abs() < 1e-12);
     /// # Ok::<(), seqlattice::Error>(())
     /// ```
-    pub fn run(&self, gradient_scale: f64, outputs: &mut ChainOutputs) -> Result<ChainSummary> {
+    pub fn run(&self, gradient_scale: f64, outputs: &mut EntropyResults) -> Result<EntropySummary> {
         check_scale(gradient_scale)?;
         self.run_with(&mut Scratch::default(), SimdLevel::default(), gradient_scale, outputs, &mut Pulse::unobserved())
     }
@@ -66,9 +66,9 @@ impl Chain<'_> {
     pub fn run_batch(
         chains: &[Self],
         gradient_scale: f64,
-        mut outputs: &mut [ChainOutputs],
+        mut outputs: &mut [EntropyResults],
         execution: &mut Execution,
-    ) -> Result<Vec<ChainSummary>> {
+    ) -> Result<Vec<EntropySummary>> {
         const TASK_WORK: u64 = 200_000;
         check_scale(gradient_scale)?;
         require!(chains.len() == outputs.len(), "there are {} lattices but {} results", chains.len(), outputs.len());
@@ -76,7 +76,7 @@ impl Chain<'_> {
             (chains[k].positions() as u64).saturating_mul((chains[k].topology.arc_count() as u64).saturating_add(50))
         };
         let (ranges, total_work) = split_by_work(chains.len(), usize::MAX, TASK_WORK, work)?;
-        let mut summaries = memory::collect(chains.iter().map(|_| ChainSummary::default()))?;
+        let mut summaries = memory::collect(chains.iter().map(|_| EntropySummary::default()))?;
         let mut unassigned = summaries.as_mut_slice();
         let tasks = ranges.into_iter().map(|range| {
             let outputs = outputs.split_off_mut(..range.len()).unwrap_or_default();
@@ -98,9 +98,9 @@ impl Chain<'_> {
         scratch: &mut Scratch,
         level: SimdLevel,
         gradient_scale: f64,
-        outputs: &mut ChainOutputs,
+        outputs: &mut EntropyResults,
         pulse: &mut Pulse,
-    ) -> Result<ChainSummary> {
+    ) -> Result<EntropySummary> {
         self.check()?;
         let positions = self.positions();
         let needs_backward = outputs.check(&self.topology, positions)?;
@@ -118,7 +118,11 @@ impl Chain<'_> {
                 if positions == 0 {
                     // One empty path, of probability 1.
                     let best_log_prob = wants_path.then_some(0.0);
-                    return Ok(ChainSummary { best_log_prob, spans: writer.into_spans()?, ..ChainSummary::default() });
+                    return Ok(EntropySummary {
+                        best_log_prob,
+                        spans: writer.into_spans()?,
+                        ..EntropySummary::default()
+                    });
                 }
                 let sink = needs_backward.then_some(&mut writer as &mut dyn Sink);
                 (scratch.sweeper.run(level, self, sink, pulse)?, writer.into_spans()?)
@@ -130,7 +134,7 @@ impl Chain<'_> {
         {
             buffer.iter_mut().for_each(|buffer| buffer.copy_from_slice(path));
         }
-        Ok(ChainSummary { entropy: totals.entropy, log_z: totals.log_z, best_log_prob, spans })
+        Ok(EntropySummary { entropy: totals.entropy, log_z: totals.log_z, best_log_prob, spans })
     }
 
     /// Leaves the best path in `scratch`, and returns its log-probability.

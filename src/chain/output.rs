@@ -12,7 +12,7 @@ use crate::memory;
 /// A step is the move from one position to the next. Entropies are in nats and never negative. Gradients are of the
 /// entropy, with respect to a score, times the gradient scale.
 #[derive(Debug, Default)]
-pub struct ChainOutputs<'a> {
+pub struct EntropyResults<'a> {
     /// Positions by states: the entropy of the path before the position, given the state. 0 for an impossible state.
     pub forward_entropies: Option<&'a mut [f64]>,
     /// Positions by states: the same for the path after the position.
@@ -37,13 +37,13 @@ pub struct ChainOutputs<'a> {
     pub best_states: Option<&'a mut [u32]>,
     /// By step: the arcs of the best path.
     pub best_arcs: Option<&'a mut [u32]>,
-    /// Whether to return [`ChainSummary::spans`].
+    /// Whether to return [`EntropySummary::spans`].
     pub spans: bool,
 }
 
 /// The results that need no buffer.
 #[derive(Default)]
-pub struct ChainSummary {
+pub struct EntropySummary {
     /// The entropy of the whole path, in nats.
     pub entropy: f64,
     /// The log of the sum of exp(score) over paths; 0 for posteriors.
@@ -54,7 +54,7 @@ pub struct ChainSummary {
     pub spans: Option<SpanEntropies>,
 }
 
-impl ChainOutputs<'_> {
+impl EntropyResults<'_> {
     /// Checks each buffer's length, and says whether any output needs the backward sweep.
     pub(super) fn check(&self, topology: &Topology, positions: usize) -> Result<bool> {
         let (states, arcs, steps) = (topology.states, topology.arc_count(), positions.saturating_sub(1));
@@ -85,7 +85,7 @@ impl ChainOutputs<'_> {
 
 /// Copies the backward sweep's results to the caller's buffers.
 pub(super) struct Writer<'a, 'b> {
-    outputs: &'a mut ChainOutputs<'b>,
+    outputs: &'a mut EntropyResults<'b>,
     scale: f64,
     positions: usize,
     states: usize,
@@ -95,7 +95,7 @@ pub(super) struct Writer<'a, 'b> {
 }
 
 impl<'a, 'b> Writer<'a, 'b> {
-    pub fn new(outputs: &'a mut ChainOutputs<'b>, scale: f64, positions: usize, states: usize) -> Result<Self> {
+    pub fn new(outputs: &'a mut EntropyResults<'b>, scale: f64, positions: usize, states: usize) -> Result<Self> {
         for sum in [&mut outputs.transition_gradient, &mut outputs.initial_gradient, &mut outputs.final_gradient] {
             sum.iter_mut().for_each(|sum| sum.fill(0.0));
         }

@@ -11,7 +11,7 @@ pub const MAX_ARCS: usize = 1 << 28;
 /// An arc from a state at one position to a state at the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[repr(C)]
-pub struct ChainArc {
+pub struct EntropyArc {
     /// The state that the arc leaves.
     pub source: u32,
     /// The state that the arc enters.
@@ -25,7 +25,7 @@ pub struct Topology<'a> {
     pub states: usize,
     /// The arcs, which may be sparse or parallel. `None` is one arc for each pair of states, numbered
     /// source * states + target.
-    pub arcs: Option<&'a [ChainArc]>,
+    pub arcs: Option<&'a [EntropyArc]>,
 }
 
 impl Topology<'_> {

@@ -7,7 +7,7 @@ use super::layout::{FeatureRow, Layout, NONE};
 use super::model::CrfModel;
 use super::names::Names;
 use super::structure::{pieces, total};
-use crate::chain::{MAX_CHAIN_LENGTH, MAX_SCORE};
+use crate::chain::{MAX_LATTICE_LENGTH, MAX_SCORE};
 use crate::error::{Result, invalid, require};
 use crate::memory;
 
@@ -66,8 +66,8 @@ impl CrfSequences<'_> {
         }
         for (index, &length) in self.lengths.iter().enumerate() {
             require!(
-                length as usize <= MAX_CHAIN_LENGTH,
-                "lengths[{index}] is {length}; the limit is {MAX_CHAIN_LENGTH}"
+                length as usize <= MAX_LATTICE_LENGTH,
+                "lengths[{index}] is {length}; the limit is {MAX_LATTICE_LENGTH}"
             );
         }
         for (name, numbers, least) in [("values", self.values, -MAX_SCORE), ("weights", self.weights, 0.0)] {

@@ -10,6 +10,16 @@ use crate::memory;
 /// The most labels in a first-order model, which has an arc for each pair of them.
 pub const MAX_FIRST_ORDER_LABELS: usize = 2000;
 
+/// Which weights a first-order model has.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum CrfSupport {
+    /// A weight for each feature and label that are seen together.
+    Seen,
+    /// A weight for every label with every feature that is seen. It is larger and slower, and often a little more
+    /// accurate.
+    All,
+}
+
 /// Numbers names in order of appearance. The empty name is [`UNKNOWN_LABEL`] if it is `optional`.
 fn number(ids: Ids, optional: bool) -> Result<(Vec<u32>, Option<Names>)> {
     match ids {
@@ -25,7 +35,7 @@ fn number(ids: Ids, optional: bool) -> Result<(Vec<u32>, Option<Names>)> {
 }
 
 /// Returns the layout and its untrained parameters.
-pub(super) fn first_order(data: &CrfSequences, all_pairs: bool) -> Result<(Layout, Vec<f64>)> {
+pub(super) fn first_order(data: &CrfSequences, support: CrfSupport) -> Result<(Layout, Vec<f64>)> {
     data.check()?;
     let (labels, label_names) = number(data.labels.unwrap_or(Ids::Numbers(&[])), true)?;
     let count = labels.iter().filter(|&&label| label != UNKNOWN_LABEL).max().map_or(0, |last| last + 1);
@@ -53,7 +63,7 @@ pub(super) fn first_order(data: &CrfSequences, all_pairs: bool) -> Result<(Layou
     structure.arc_set_counts = memory::filled(structure.arcs.len(), 2)?;
     structure.arc_sets = memory::collect(structure.arcs.iter().zip(count..).flat_map(|(arc, own)| [arc.label, own]))?;
     structure.set_sizes = memory::filled(count as usize + structure.arcs.len(), 0)?;
-    if all_pairs {
+    if support == CrfSupport::All {
         structure.set_sizes[..count as usize].fill(DENSE_SET);
     } else {
         let mut seen = memory::filled(count as usize, Vec::new())?;

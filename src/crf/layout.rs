@@ -8,7 +8,7 @@ use super::names::Names;
 use super::structure::{CrfStructure, MAX_COUNT};
 use super::workspace::Pools;
 use crate::chain::grid::Grid;
-use crate::chain::{ChainArc, Topology};
+use crate::chain::{EntropyArc, Topology};
 use crate::error::{Result, require};
 use crate::memory;
 use crate::simd::LANES;
@@ -32,7 +32,7 @@ pub(crate) struct Layout {
     pub structure: CrfStructure,
     pub feature_names: Option<Names>,
     pub label_names: Option<Names>,
-    pub(super) arcs: Vec<ChainArc>,
+    pub(super) arcs: Vec<EntropyArc>,
     pub(super) grid: Grid,
     pub(super) slots_are_states: bool,
     /// [`NONE`] where no arc uses the slot.
@@ -68,7 +68,7 @@ impl Layout {
             require!(found == count as usize, "there are {found} {what} names for {count} {what}s");
         }
         let (states, all) = (structure.state_count as usize, &structure.arcs);
-        let arcs = memory::collect(all.iter().map(|arc| ChainArc { source: arc.source, target: arc.target }))?;
+        let arcs = memory::collect(all.iter().map(|arc| EntropyArc { source: arc.source, target: arc.target }))?;
         let grid = Grid::new(&Topology { states, arcs: Some(&arcs) })?;
 
         let sets = memory::collect(structure.sets_of_arcs())?;

@@ -21,11 +21,11 @@ mod weights;
 mod workspace;
 
 pub use corpus::{CrfCorpus, CrfSequences, Ids, UNKNOWN_LABEL};
-pub use first_order::MAX_FIRST_ORDER_LABELS;
+pub use first_order::{CrfSupport, MAX_FIRST_ORDER_LABELS};
 pub use model::CrfModel;
 pub use n_best::{Labelling, MAX_N_BEST};
-pub use objective::{CrfObjective, CrfValue};
-pub use predict::CrfOutputs;
+pub use objective::{CrfEvaluation, CrfObjective};
+pub use predict::CrfPredictions;
 pub use prior::Prior;
 pub use structure::{CrfArc, CrfStructure, DENSE_SET};
 pub use train::{CrfTrainOptions, CrfTrainReport};

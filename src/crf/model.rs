@@ -6,12 +6,12 @@ use arc_swap::Guard;
 
 use super::corpus::{CrfCorpus, CrfSequences};
 use super::features::Instance;
-use super::first_order::first_order;
+use super::first_order::{CrfSupport, first_order};
 use super::layout::Layout;
 use super::n_best::Labelling;
 use super::names::Names;
-use super::objective::{CrfObjective, CrfValue};
-use super::predict::{CrfOutputs, predict};
+use super::objective::{CrfEvaluation, CrfObjective};
+use super::predict::{CrfPredictions, predict};
 use super::structure::CrfStructure;
 use super::train::{CrfTrainOptions, CrfTrainReport, Data, Training};
 use super::weights::Weights;
@@ -44,12 +44,12 @@ impl Version {
 /// Any number of threads may use one model. An update commits whole or not at all, and each call sees one version.
 ///
 /// ```
-/// use seqlattice::{CrfCorpus, CrfModel, CrfSequences, Execution, Ids};
+/// use seqlattice::{CrfCorpus, CrfModel, CrfSequences, CrfSupport, Execution, Ids};
 ///
 /// let (features, labels) = (Ids::Names(&["the", "dog", "a", "cat"]), Ids::Names(&["DET", "NOUN", "DET", "NOUN"]));
 /// let (lengths, feature_counts, labels) = (&[2, 2], &[1; 4], Some(labels));
 /// let data = CrfSequences { lengths, feature_counts, features, values: None, labels, weights: None };
-/// let model = CrfModel::first_order(&data, false)?;
+/// let model = CrfModel::first_order(&data, CrfSupport::Seen)?;
 /// let corpus = CrfCorpus::new(&model, &data)?;
 /// model.train(&corpus, None, None, &Default::default(), &mut Execution::default())?;
 /// let tags = model.tag(&corpus, &mut Execution::default())?;
@@ -75,9 +75,9 @@ impl CrfModel {
     /// An untrained model with the labels and features of `data`, numbered in order of appearance if they are names.
     ///
     /// State k is label k, and one more state starts every path. Set k has label k's bias and weights; then each arc
-    /// has a set with a bias alone. A label has a weight for the features seen with it, or with `all_pairs` for all.
-    pub fn first_order(data: &CrfSequences, all_pairs: bool) -> Result<Self> {
-        let (layout, parameters) = first_order(data, all_pairs)?;
+    /// has a set with a bias alone.
+    pub fn first_order(data: &CrfSequences, support: CrfSupport) -> Result<Self> {
+        let (layout, parameters) = first_order(data, support)?;
         Self::from_parts(layout, parameters, None)
     }
 
@@ -158,7 +158,7 @@ impl CrfModel {
         parameters: Option<&[f64]>,
         gradient: Option<&mut [f64]>,
         execution: &mut Execution,
-    ) -> Result<CrfValue> {
+    ) -> Result<CrfEvaluation> {
         let version = self.version();
         objective.check(&self.layout)?;
         objective.evaluate(
@@ -196,14 +196,14 @@ impl CrfModel {
     }
 
     /// Fills whichever of the outputs have a buffer.
-    pub fn predict(&self, corpus: &CrfCorpus, outputs: CrfOutputs, execution: &mut Execution) -> Result<()> {
+    pub fn predict(&self, corpus: &CrfCorpus, outputs: CrfPredictions, execution: &mut Execution) -> Result<()> {
         predict((&self.layout, &self.version().weights), corpus, outputs, execution)
     }
 
     /// The labels of each sequence's best path, one sequence after another.
     pub fn tag(&self, corpus: &CrfCorpus, execution: &mut Execution) -> Result<Vec<u32>> {
         let mut labels = memory::filled(corpus.token_count(), 0)?;
-        self.predict(corpus, CrfOutputs { labels: Some(&mut labels), ..CrfOutputs::default() }, execution)?;
+        self.predict(corpus, CrfPredictions { labels: Some(&mut labels), ..CrfPredictions::default() }, execution)?;
         Ok(labels)
     }
 

@@ -36,7 +36,7 @@ pub struct CrfObjective<'a> {
 
 /// An objective's value, and its parts.
 #[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct CrfValue {
+pub struct CrfEvaluation {
     /// The whole objective.
     pub value: f64,
     /// Of the labelled sequences.
@@ -72,7 +72,7 @@ impl<'a> CrfObjective<'a> {
         parameters: &[f64],
         mut gradient: Option<&mut [f64]>,
         execution: &mut Execution,
-    ) -> Result<CrfValue> {
+    ) -> Result<CrfEvaluation> {
         let (found, needed) = (gradient.as_ref().map(|gradient| gradient.len()), layout.places.len());
         require!(
             found.is_none_or(|found| found == needed),
@@ -81,7 +81,7 @@ impl<'a> CrfObjective<'a> {
         );
         let (level, pools, wants_gradient) = (execution.simd, &layout.pools, gradient.is_some());
         let (tasks, work) = self.tasks(layout)?;
-        let (mut total, mut total_sums) = (CrfValue::default(), None::<Sums>);
+        let (mut total, mut total_sums) = (CrfEvaluation::default(), None::<Sums>);
         pools.weights.with(|weights| {
             weights.set(level, layout, parameters)?;
             let weights = &*weights;
@@ -90,7 +90,7 @@ impl<'a> CrfObjective<'a> {
                 sums.as_mut().map_or(Ok(()), |sums| sums.reset(layout))?;
                 Ok((self.run_task(task, (level, layout, weights), sums.as_mut(), pulse)?, sums))
             };
-            execution.map_reduce(tasks, work, run, |(part, sums): (CrfValue, Option<Sums>)| {
+            execution.map_reduce(tasks, work, run, |(part, sums): (CrfEvaluation, Option<Sums>)| {
                 total.log_likelihood += part.log_likelihood;
                 total.entropy += part.entropy;
                 total.skipped += part.skipped;
@@ -146,9 +146,9 @@ impl<'a> CrfObjective<'a> {
         (level, layout, weights): (SimdLevel, &Layout, &Weights),
         mut sums: Option<&mut Sums>,
         pulse: &mut Pulse,
-    ) -> Result<CrfValue> {
+    ) -> Result<CrfEvaluation> {
         layout.pools.workspaces.with(|workspace| {
-            let mut total = CrfValue::default();
+            let mut total = CrfEvaluation::default();
             for (index, sequence) in sequences.clone().zip(&corpus.sequences[sequences]) {
                 let (instance, weight) = (Instance { level, layout, weights, corpus, sequence }, sequence.weight);
                 let name = if of_entropy { "unlabelled" } else { "labelled" };

@@ -18,7 +18,7 @@ const TASK_WORK: u64 = 200_000;
 /// Buffers for the results that are wanted; the rest is not computed. Tokens run on from one sequence to the next.
 /// Entropies are in nats. The corpus's labels and weights play no part.
 #[derive(Debug, Default)]
-pub struct CrfOutputs<'a> {
+pub struct CrfPredictions<'a> {
     /// By token: the labels of the best path.
     pub labels: Option<&'a mut [u32]>,
     /// Tokens by labels: probabilities.
@@ -34,7 +34,7 @@ pub struct CrfOutputs<'a> {
     pub span_length: usize,
 }
 
-impl<'a> CrfOutputs<'a> {
+impl<'a> CrfPredictions<'a> {
     fn check(&self, corpus: &CrfCorpus, labels: usize) -> Result<()> {
         let (tokens, length) = (corpus.token_count(), |buffer: &Option<&mut [f64]>| buffer.as_deref().map(<[_]>::len));
         for (name, found, needed) in [
@@ -70,7 +70,7 @@ impl<'a> CrfOutputs<'a> {
 pub(super) fn predict(
     (layout, weights): (&Layout, &Weights),
     corpus: &CrfCorpus,
-    mut outputs: CrfOutputs,
+    mut outputs: CrfPredictions,
     execution: &mut Execution,
 ) -> Result<()> {
     let (level, labels) = (execution.simd, layout.structure.label_count as usize);
@@ -176,7 +176,7 @@ struct TokenEntropies {
 /// Writes one sequence's results.
 struct Writer<'a, 'b> {
     layout: &'a Layout,
-    outputs: CrfOutputs<'b>,
+    outputs: CrfPredictions<'b>,
     row: &'a mut [f64],
     /// These two are for spans.
     arrivals: &'a [u32],

@@ -86,7 +86,7 @@ impl ScoreSource for Stream<'_> {
     fn state_scores(&self, position: usize, scores: &mut [f64]) -> Result<()> {
         let (initial, last) = self.instance.weights.ends(self.instance.layout);
         scores.fill(0.0);
-        EndScores { initial: Some(initial), last: Some(last) }.add(position, self.positions(), scores);
+        EndScores { initial_scores: Some(initial), final_scores: Some(last) }.add(position, self.positions(), scores);
         if self.bias_offset.is_some() {
             centre(scores);
         }

@@ -2,7 +2,7 @@
 
 use super::corpus::CrfCorpus;
 use super::layout::Layout;
-use super::objective::{CrfObjective, CrfValue};
+use super::objective::{CrfEvaluation, CrfObjective};
 use super::prior::Prior;
 use crate::error::{Error, Result, require};
 use crate::memory;
@@ -75,7 +75,7 @@ pub(crate) enum Pass {
 /// Sequences that are not in this process.
 pub(crate) trait ExternalData {
     /// Also returns how many sequences have a label and a weight. Overwrites the gradient, if there is one.
-    fn evaluate(&self, pass: Pass, parameters: &[f64], gradient: Option<&mut [f64]>) -> Result<(CrfValue, usize)>;
+    fn evaluate(&self, pass: Pass, parameters: &[f64], gradient: Option<&mut [f64]>) -> Result<(CrfEvaluation, usize)>;
 }
 
 /// What training reads.
@@ -115,7 +115,7 @@ impl Data<'_> {
         parameters: &[f64],
         mut gradient: Option<&mut [f64]>,
         execution: &mut Execution,
-    ) -> Result<(CrfValue, usize)> {
+    ) -> Result<(CrfEvaluation, usize)> {
         let mut objective = CrfObjective { prior, ..CrfObjective::default() };
         match (self, pass) {
             (Self::Corpora { labelled, unlabelled, .. }, Pass::Training { entropy_weight }) => {
@@ -216,7 +216,7 @@ impl Training<'_> {
         loop {
             let (threads, simd, iteration) = (execution.threads, execution.simd, report.iterations);
             let mut relay = |progress: &Progress| execution.report(&Progress { iteration, ..*progress });
-            let pass = &mut Execution { threads, simd, observer: Some(&mut relay) };
+            let pass = &mut Execution { threads, simd, progress: Some(&mut relay) };
             let (evaluated, usable) =
                 data.evaluate((model, objective, self.prior), optimizer.trial(), Some(&mut buffer), pass)?;
             report.skipped = evaluated.skipped;
@@ -247,7 +247,7 @@ impl Training<'_> {
             }
             if stepped {
                 report.iterations = iteration;
-                execution.report(&Progress { fraction: 1.0, iteration, log_likelihood: value, dev_log_likelihood })?;
+                execution.report(&Progress { fraction: 1.0, iteration, objective: value, dev_log_likelihood })?;
             }
             match outcome {
                 Outcome::Converged | Outcome::Stationary => return Ok(StopReason::Converged),

@@ -10,7 +10,7 @@ use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::alphabet::Encoding;
 use super::context::moves::output_key;
-use super::edits::{Edit, EditKind};
+use super::edits::{EditAction, EditKind};
 use super::model::EditModel;
 use super::pool::Pool;
 use super::sequence::Sequence;
@@ -29,7 +29,7 @@ const BLOCK_CELLS: usize = 1 << 20;
 #[derive(Clone, Debug, PartialEq)]
 pub struct Alignment {
     /// The steps in order. The last is [`EditKind::End`].
-    pub edits: Vec<Edit>,
+    pub edits: Vec<EditAction>,
     /// The sum of the logarithms of their probabilities. It is at most the pair's, which sums over every alignment.
     pub log_prob: f64,
     encoding: Encoding,
@@ -91,7 +91,7 @@ impl<'a, const STATES: usize> Viterbi<'a, STATES> {
         Ok(Self { transducer, output, distinct, ids, log_writes, steps: Vec::new() })
     }
 
-    fn edits(mut self) -> Result<Vec<Edit>> {
+    fn edits(mut self) -> Result<Vec<EditAction>> {
         let (input, width) = (self.transducer.input, self.output.len() + 1);
         let height = (BLOCK_CELLS / width).max(input.len().isqrt()).max(1);
         // Blocks share their border rows, since a step can lead from one block into the next.
@@ -117,7 +117,7 @@ impl<'a, const STATES: usize> Viterbi<'a, STATES> {
         };
 
         let mut edits = memory::with_capacity(i + j + 1)?;
-        edits.push(Edit { kind: EditKind::End, input: None, output: None, probability: end.probability });
+        edits.push(EditAction { kind: EditKind::End, input: None, output: None, probability: end.probability });
         while (i, j) != (0, 0) {
             if i == block(index).start && index > 0 {
                 index -= 1;
@@ -132,7 +132,12 @@ impl<'a, const STATES: usize> Viterbi<'a, STATES> {
             let writes = |y| position.writes(y, position.own_shares(y), self.distinct[self.ids[j] as usize].1);
             let probability = action.probability * output.map_or(1.0, |y| writes(y)[action.writer as usize]);
             // The model can substitute a symbol for itself, which to a reader is a copy.
-            edits.push(Edit { kind: if input == output { EditKind::Copy } else { kind }, input, output, probability });
+            edits.push(EditAction {
+                kind: if input == output { EditKind::Copy } else { kind },
+                input,
+                output,
+                probability,
+            });
         }
         edits.reverse();
         Ok(edits)

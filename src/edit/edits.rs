@@ -47,7 +47,7 @@ impl EditKind {
 
 /// One action with its symbols, which are code points for a text model.
 #[derive(Clone, Copy, Debug, PartialEq)]
-pub struct Edit {
+pub struct EditAction {
     /// What it does.
     pub kind: EditKind,
     /// The symbol that it reads.
@@ -90,7 +90,7 @@ impl EditModel {
 
     /// Every edit that training has seen, likeliest first, with the probabilities of [`Self::edit_prob`]. Insertions
     /// have no input.
-    pub fn edits(&self) -> Result<Vec<Edit>> {
+    pub fn edits(&self) -> Result<Vec<EditAction>> {
         self.snapshot().edits()
     }
 
@@ -123,11 +123,15 @@ impl Snapshot {
         }
     }
 
-    pub(super) fn edits(&self) -> Result<Vec<Edit>> {
+    pub(super) fn edits(&self) -> Result<Vec<EditAction>> {
         let (parameters, outputs, mut edits) = (&self.arcs.parameters, self.learned_outputs(), Vec::new());
         let mut add = |kind, input, output| {
             let probability = self.edit_prob(kind, input, output);
-            if probability > 0.0 { memory::push(&mut edits, Edit { kind, input, output, probability }) } else { Ok(()) }
+            if probability > 0.0 {
+                memory::push(&mut edits, EditAction { kind, input, output, probability })
+            } else {
+                Ok(())
+            }
         };
         for (row, &input) in parameters.support.inputs.symbols().iter().enumerate() {
             add(EditKind::Copy, Some(input), Some(input))?;
@@ -139,7 +143,7 @@ impl Snapshot {
             }
         }
         outputs.iter().try_for_each(|&output| add(EditKind::Insert, None, Some(output)))?;
-        let key = |edit: &Edit| (edit.kind as u32, edit.input, edit.output);
+        let key = |edit: &EditAction| (edit.kind as u32, edit.input, edit.output);
         edits.sort_unstable_by(|a, b| b.probability.total_cmp(&a.probability).then_with(|| key(a).cmp(&key(b))));
         Ok(edits)
     }

@@ -8,7 +8,7 @@ use super::alphabet::Encoding;
 use super::corpus::EditCorpus;
 use super::counts::EditCounts;
 use super::sequence::{Sequence, Sequences};
-use super::snapshot::{EditModelOptions, Snapshot};
+use super::snapshot::{BASELINE_SMOOTHING, EditModelKind, EditModelOptions, Snapshot};
 use super::train::{EditTrainOptions, EditTrainReport, Pairs, train};
 use crate::error::Result;
 use crate::parallel::Execution;
@@ -43,8 +43,8 @@ pub struct EditModelInfo {
     pub grows: bool,
     /// The smoothing strength.
     pub smoothing: f64,
-    /// Whether it is a context model.
-    pub uses_context: bool,
+    /// Its kind. A backoff model with the baseline's smoothing counts as the baseline, which only starts elsewhere.
+    pub kind: EditModelKind,
 }
 
 impl EditModel {
@@ -72,7 +72,11 @@ impl EditModel {
             output_size,
             grows: alphabet.grows,
             smoothing: *smoothing,
-            uses_context: context.is_some(),
+            kind: match context {
+                Some(_) => EditModelKind::Context,
+                None if *smoothing == BASELINE_SMOOTHING => EditModelKind::Baseline,
+                None => EditModelKind::Backoff,
+            },
         }
     }
 

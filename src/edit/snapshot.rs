@@ -9,6 +9,8 @@ use super::parameters::Parameters;
 use super::text::TextForm;
 use crate::error::{Result, require};
 
+pub(super) const BASELINE_SMOOTHING: f64 = 1e10;
+
 /// The smoothing strength of the original model.
 pub const DEFAULT_SMOOTHING: f64 = 3.0;
 const SMOOTHING_RANGE: std::ops::RangeInclusive<f64> = 1e-30..=1e30;
@@ -85,7 +87,7 @@ impl Snapshot {
         }?;
         let (transitions, smoothing) = match options.kind {
             EditModelKind::Backoff | EditModelKind::Context => ([[0.9, 0.1], [0.1, 0.9]], options.smoothing),
-            EditModelKind::Baseline => ([[0.00001, 0.99999]; 2], 1e10),
+            EditModelKind::Baseline => ([[0.00001, 0.99999]; 2], BASELINE_SMOOTHING),
         };
         let parameters = Parameters::untrained(&alphabet, transitions);
         let snapshot = Self::checked(alphabet, smoothing, parameters)?;

@@ -7,7 +7,7 @@ use super::counts::EditCounts;
 use super::snapshot::Snapshot;
 use crate::error::{Error, Result, require};
 use crate::parallel::{Execution, Progress};
-pub use crate::stop_reason::StopReason;
+use crate::stop_reason::StopReason;
 
 /// A context model's training likelihood creeps up long after it has stopped doing better on new pairs.
 const CONTEXT_TOLERANCE_SCALE: f64 = 50.0;
@@ -108,7 +108,7 @@ pub(super) fn train(
     };
     // Going on from a trained model must not end in one that is worse on the dev data.
     if let (Some(dev), Some(best), true) = (run.dev, run.report.dev_log_likelihood, start.is_trained()) {
-        let before = dev.log_likelihood(&start, &mut Execution { observer: None, ..*execution })?;
+        let before = dev.log_likelihood(&start, &mut Execution { progress: None, ..*execution })?;
         if before > best {
             run.kept = None;
             run.report = EditTrainReport {
@@ -137,7 +137,7 @@ impl Run<'_> {
         let iteration = self.report.iterations;
         let (threads, simd) = (execution.threads, execution.simd);
         let mut relay = |progress: &Progress| execution.report(&Progress { iteration, ..*progress });
-        let pass = &mut Execution { threads, simd, observer: Some(&mut relay) };
+        let pass = &mut Execution { threads, simd, progress: Some(&mut relay) };
 
         let counts = self.corpus.expected_counts(&self.current, pass)?;
         let log_likelihood = counts.log_likelihood;
@@ -164,7 +164,7 @@ impl Run<'_> {
         execution.report(&Progress {
             fraction: 1.0,
             iteration,
-            log_likelihood: Some(log_likelihood),
+            objective: Some(log_likelihood),
             dev_log_likelihood,
         })?;
 

@@ -9,8 +9,8 @@ use super::bytes::{self, seqlattice_bytes};
 use super::crf_corpus::{crf_sequences, names, sum, with_sequences};
 use super::error::{guard, seqlattice_error, seqlattice_status};
 use crate::crf::names::Names;
-use crate::crf::{CrfArc, CrfModel, CrfStructure, DENSE_SET, UNKNOWN_LABEL};
-use crate::error::{Result, require};
+use crate::crf::{CrfArc, CrfModel, CrfStructure, CrfSupport, DENSE_SET, UNKNOWN_LABEL};
+use crate::error::{Result, invalid, require};
 use crate::format::Saved;
 use crate::memory;
 
@@ -27,7 +27,7 @@ pub(super) unsafe fn model_at<'a>(model: *const crf_model) -> Result<&'a CrfMode
 pub type crf_support = u32;
 /// A weight for each feature and label that are seen together.
 pub const CRF_SUPPORT_SEEN: crf_support = 0;
-/// A weight for every feature and label. It is larger and slower, and often a little more accurate.
+/// A weight for every label with every feature that is seen. It is larger and slower, and often a little more accurate.
 pub const CRF_SUPPORT_ALL: crf_support = 1;
 
 /// As the size of a weight set: it has a weight for every feature, and lists none.
@@ -103,12 +103,12 @@ pub unsafe extern "C" fn crf_model_new_first_order(
     error: *mut *mut seqlattice_error,
 ) -> seqlattice_status {
     let make = || {
-        require!(
-            matches!(support, CRF_SUPPORT_SEEN | CRF_SUPPORT_ALL),
-            "support is {support}; it must be CRF_SUPPORT_SEEN or CRF_SUPPORT_ALL"
-        );
-        unsafe { with_sequences(sequences, |data| CrfModel::first_order(data, support == CRF_SUPPORT_ALL)) }
-            .map(crf_model)
+        let support = match support {
+            CRF_SUPPORT_SEEN => CrfSupport::Seen,
+            CRF_SUPPORT_ALL => CrfSupport::All,
+            _ => return Err(invalid!("support is {support}; it must be CRF_SUPPORT_SEEN or CRF_SUPPORT_ALL")),
+        };
+        unsafe { with_sequences(sequences, |data| CrfModel::first_order(data, support)) }.map(crf_model)
     };
     unsafe { guard(error, || new_handle(model, "model", make)) }
 }

@@ -3,12 +3,12 @@
 use libc::size_t;
 
 use super::arguments::{Extensible, array_mut, out};
+use super::buffers::{seqlattice_buffer, seqlattice_index_buffer, wanted};
 use super::crf_corpus::{corpus_at, crf_corpus};
 use super::crf_model::{crf_model, model_at};
-use super::entropy_lattice::{seqlattice_buffer, seqlattice_index_buffer, wanted};
 use super::error::{guard, seqlattice_error, seqlattice_status};
 use super::run_options::{execute, seqlattice_run_options};
-use crate::crf::CrfOutputs;
+use crate::crf::CrfPredictions;
 use crate::error::require;
 
 /// Buffers for the results that are wanted; the rest is not computed. Start from all zeros, and set `size`. Tokens run
@@ -54,7 +54,7 @@ pub unsafe extern "C" fn crf_model_predict(
         guard(error, || {
             crf_predictions::size_at(predictions, "predictions")?;
             let asked = crf_predictions::read(predictions)?;
-            let outputs = CrfOutputs {
+            let outputs = CrfPredictions {
                 labels: wanted(asked.labels.data, asked.labels.length, "labels")?,
                 marginals: wanted(asked.marginals.data, asked.marginals.length, "marginals")?,
                 token_entropies: wanted(asked.token_entropies.data, asked.token_entropies.length, "token_entropies")?,

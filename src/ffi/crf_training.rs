@@ -3,15 +3,16 @@
 use libc::size_t;
 
 use super::arguments::{Extensible, flag};
+use super::buffers::{optional, seqlattice_buffer, seqlattice_values, wanted};
 use super::crf_corpus::{corpus_at, crf_corpus};
 use super::crf_model::{crf_model, model_at};
-use super::edit_training::{seqlattice_stop_reason, stop_reason};
-use super::entropy_lattice::{optional, seqlattice_buffer, seqlattice_values, wanted};
 use super::error::{guard, seqlattice_error, seqlattice_status};
 use super::run_options::{execute, seqlattice_run_options};
-use crate::crf::{CrfObjective, CrfTrainOptions, CrfValue, Prior};
+use super::stop_reason::{seqlattice_stop_reason, stop_reason};
+use crate::crf::{CrfEvaluation, CrfObjective, CrfTrainOptions, Prior};
+use crate::error::require;
 
-/// log-likelihood(labelled) - entropy_weight * entropy(unlabelled) - sum(w * w) / (2 * variance).
+/// log-likelihood(labelled) - entropy_weight * entropy(unlabelled) - inverse_variance * sum(w * w) / 2.
 /// Sequences count by their weights. Start from all zeros, and set `size`.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -24,8 +25,8 @@ pub struct crf_objective {
     pub unlabelled: *const crf_corpus,
     /// How much their entropy counts. -1 alone gives the entropy's own gradient.
     pub entropy_weight: f64,
-    /// Of the Gaussian prior on every finite parameter; 0 for no prior.
-    pub variance: f64,
+    /// 1 over the variance of the Gaussian prior on every finite parameter, from 0, which is no prior, to 1e100.
+    pub inverse_variance: f64,
     /// Optional: parameters that stand in for the model's own, as an outside optimiser needs.
     pub parameters: seqlattice_values,
 }
@@ -78,17 +79,19 @@ pub unsafe extern "C" fn crf_model_evaluate(
             crf_objective::size_at(objective, "objective")?;
             let size = crf_evaluation::size_at(evaluation, "evaluation")?;
             let (given, asked) = (crf_objective::read(objective)?, crf_evaluation::read(evaluation)?);
+            let inverse = given.inverse_variance;
+            require!((0.0..=1e100).contains(&inverse), "inverse_variance is {inverse:?}; it must be from 0 to 1e100");
             let objective = CrfObjective {
                 labelled: corpus_at(given.labelled, "labelled").ok(),
                 unlabelled: corpus_at(given.unlabelled, "unlabelled").ok(),
                 entropy_weight: given.entropy_weight,
-                prior: if given.variance == 0.0 { Prior::Flat } else { Prior::Gaussian { variance: given.variance } },
+                prior: Prior::Gaussian { variance: 1.0 / inverse.abs() },
             };
             let (parameters, gradient) = (
                 optional(given.parameters.data, given.parameters.length, "parameters")?,
                 wanted(asked.gradient.data, asked.gradient.length, "gradient")?,
             );
-            let CrfValue { value, log_likelihood, entropy, skipped } =
+            let CrfEvaluation { value, log_likelihood, entropy, skipped } =
                 execute(run, |execution| model_at(model)?.evaluate(&objective, parameters, gradient, execution))?;
             crf_evaluation { value, log_likelihood, entropy, skipped, ..asked }.write(evaluation, size);
             Ok(())
@@ -166,8 +169,7 @@ unsafe impl Extensible for crf_train_report {
 }
 
 /// Takes L-BFGS steps from the current parameters: on `labelled`, and then with the entropy of `unlabelled` too. With
-/// `dev`, keeps the step that scores it best. `unlabelled`, `dev` and `report` may be NULL. When a step ends, the
-/// progress callback's `log_likelihood` is the objective after it.
+/// `dev`, keeps the step that scores it best. `unlabelled`, `dev` and `report` may be NULL.
 ///
 /// The model changes once, at the end. Cancelling is a way to stop, not a failure: the completed steps are kept, and
 /// the status is `SEQLATTICE_OK`.

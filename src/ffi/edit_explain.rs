@@ -9,7 +9,7 @@ use super::bytes::seqlattice_bytes;
 use super::edit_model::{edit_model, model_at};
 use super::error::{guard, seqlattice_error, seqlattice_status};
 use super::string::seqlattice_string;
-use crate::edit::{Edit, EditKind};
+use crate::edit::{EditAction, EditKind};
 use crate::error::Result;
 use crate::memory;
 
@@ -58,7 +58,7 @@ pub struct edit_alignment {
 /// The edits that a model has learned. The list never changes, so any thread may read it.
 pub struct edit_list(Vec<edit_action>);
 
-fn actions(edits: &[Edit]) -> Result<Vec<edit_action>> {
+fn actions(edits: &[EditAction]) -> Result<Vec<edit_action>> {
     memory::collect(edits.iter().map(|edit| edit_action {
         kind: edit.kind as u32,
         input: edit.input.unwrap_or(EDIT_NO_SYMBOL),

@@ -111,6 +111,8 @@ impl edit_model_options {
 pub struct edit_model_info {
     /// The size of this struct. The caller sets it.
     pub size: size_t,
+    /// Its kind. A backoff model with the baseline's smoothing counts as the baseline, which only starts elsewhere.
+    pub kind: edit_model_kind,
     /// The size of the input alphabet now.
     pub input_size: u32,
     /// The size of the output alphabet now.
@@ -123,8 +125,6 @@ pub struct edit_model_info {
     pub normalize: u8,
     /// 1 if text is case-folded.
     pub fold_case: u8,
-    /// 1 for a context model.
-    pub uses_context: u8,
     /// The smoothing strength.
     pub smoothing: f64,
 }
@@ -181,7 +181,7 @@ pub unsafe extern "C" fn edit_model_free(model: *mut edit_model) {
 
 /// Describes a model as it is now.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn edit_model_describe(
+pub unsafe extern "C" fn edit_model_get_info(
     model: *const edit_model,
     info: *mut edit_model_info,
     error: *mut *mut seqlattice_error,
@@ -198,7 +198,11 @@ pub unsafe extern "C" fn edit_model_describe(
                 grows: found.grows.into(),
                 normalize: form.is_some_and(|form| form.normalize).into(),
                 fold_case: form.is_some_and(|form| form.fold_case).into(),
-                uses_context: found.uses_context.into(),
+                kind: match found.kind {
+                    EditModelKind::Backoff => EDIT_MODEL_BACKOFF,
+                    EditModelKind::Baseline => EDIT_MODEL_BASELINE,
+                    EditModelKind::Context => EDIT_MODEL_CONTEXT,
+                },
                 smoothing: found.smoothing,
             };
             described.write(info, size);

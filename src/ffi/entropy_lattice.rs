@@ -4,43 +4,14 @@ use std::ptr;
 
 use libc::size_t;
 
-use super::arguments::{Extensible, array, array_mut, flag};
+use super::arguments::{Extensible, flag};
+use super::buffers::{optional, seqlattice_buffer, seqlattice_index_buffer, seqlattice_values, wanted};
 use super::entropy_spans::entropy_spans;
 use super::error::{guard, seqlattice_error, seqlattice_status};
 use super::run_options::{execute, seqlattice_run_options};
-use crate::chain::{Chain, ChainArc, ChainOutputs, ChainScores, ChainSummary, EndScores, Topology};
+use crate::chain::{EndScores, EntropyArc, EntropyLattice, EntropyResults, EntropyScores, EntropySummary, Topology};
 use crate::error::{Result, invalid, require};
 use crate::memory;
-
-/// The caller's array of doubles, which a call reads. `{NULL, 0}` is absent.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct seqlattice_values {
-    /// The first value.
-    pub data: *const f64,
-    /// How many values.
-    pub length: size_t,
-}
-
-/// The caller's array of doubles, which a call fills. `{NULL, 0}` is not wanted.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct seqlattice_buffer {
-    /// The first value.
-    pub data: *mut f64,
-    /// How many values. It must be exactly what the result needs.
-    pub length: size_t,
-}
-
-/// The same for indices.
-#[derive(Clone, Copy)]
-#[repr(C)]
-pub struct seqlattice_index_buffer {
-    /// The first index.
-    pub data: *mut u32,
-    /// How many indices. It must be exactly what the result needs.
-    pub length: size_t,
-}
 
 /// Describes a distribution over paths through states. Zero it, then set `size` and the fields of one form:
 ///
@@ -63,7 +34,7 @@ pub struct entropy_lattice {
     pub state_count: size_t,
     /// The arcs, which may be sparse or parallel. NULL means one for each pair of states, numbered
     /// `source * state_count + target`.
-    pub arcs: *const ChainArc,
+    pub arcs: *const EntropyArc,
     /// How many items `arcs` has.
     pub arc_count: size_t,
     /// Positions by states: log marginals, as from MALLET's `getGammas`.
@@ -143,15 +114,7 @@ unsafe impl Extensible for entropy_results {
     }
 }
 
-pub(super) unsafe fn optional<'a, T>(data: *const T, length: size_t, name: &str) -> Result<Option<&'a [T]>> {
-    (!data.is_null() || length > 0).then(|| unsafe { array(data, length, name) }).transpose()
-}
-
-pub(super) unsafe fn wanted<'a, T>(data: *mut T, length: size_t, name: &str) -> Result<Option<&'a mut [T]>> {
-    (!data.is_null() || length > 0).then(|| unsafe { array_mut(data, length, name) }).transpose()
-}
-
-unsafe fn chain_at<'a>(pointer: *const entropy_lattice) -> Result<Chain<'a>> {
+unsafe fn chain_at<'a>(pointer: *const entropy_lattice) -> Result<EntropyLattice<'a>> {
     require!(!pointer.is_null(), "lattice is NULL");
     let lattice = unsafe { entropy_lattice::read(pointer) }?;
     macro_rules! field {
@@ -159,16 +122,16 @@ unsafe fn chain_at<'a>(pointer: *const entropy_lattice) -> Result<Chain<'a>> {
             unsafe { optional(lattice.$name.data, lattice.$name.length, stringify!($name)) }?
         };
     }
-    let ends = EndScores { initial: field!(initial_scores), last: field!(final_scores) };
+    let ends = EndScores { initial_scores: field!(initial_scores), final_scores: field!(final_scores) };
     let scores = match (field!(gammas), field!(xis), field!(arc_scores), field!(emissions), field!(transitions)) {
-        (None, None, scores, None, None) => ChainScores::Arcs { scores: scores.unwrap_or_default(), ends },
-        (None, None, None, emissions, transitions) => ChainScores::Emissions {
+        (None, None, scores, None, None) => EntropyScores::Arcs { scores: scores.unwrap_or_default(), ends },
+        (None, None, None, emissions, transitions) => EntropyScores::Emissions {
             emissions: emissions.unwrap_or_default(),
             transitions: transitions.unwrap_or_default(),
             ends,
         },
-        (gammas, xis, None, None, None) if ends.initial.or(ends.last).is_none() => {
-            ChainScores::Posteriors { gammas: gammas.unwrap_or_default(), xis: xis.unwrap_or_default() }
+        (gammas, xis, None, None, None) if ends.initial_scores.or(ends.final_scores).is_none() => {
+            EntropyScores::Posteriors { gammas: gammas.unwrap_or_default(), xis: xis.unwrap_or_default() }
         }
         _ => {
             return Err(invalid!(
@@ -177,15 +140,15 @@ unsafe fn chain_at<'a>(pointer: *const entropy_lattice) -> Result<Chain<'a>> {
         }
     };
     let arcs = unsafe { optional(lattice.arcs, lattice.arc_count, "arcs") }?;
-    Ok(Chain { length: lattice.length, topology: Topology { states: lattice.state_count, arcs }, scores })
+    Ok(EntropyLattice { length: lattice.length, topology: Topology { states: lattice.state_count, arcs }, scores })
 }
 
-unsafe fn outputs_at<'a>(pointer: *const entropy_results) -> Result<ChainOutputs<'a>> {
+unsafe fn outputs_at<'a>(pointer: *const entropy_results) -> Result<EntropyResults<'a>> {
     require!(!pointer.is_null(), "results is NULL");
     let results = unsafe { entropy_results::read(pointer) }?;
     macro_rules! outputs {
         ($($name:ident),+) => {
-            ChainOutputs {
+            EntropyResults {
                 $($name: unsafe { wanted(results.$name.data, results.$name.length, stringify!($name)) }?,)+
                 spans: flag(results.want_spans),
             }
@@ -213,7 +176,7 @@ unsafe fn forget_spans(results: *mut entropy_results) -> Result<()> {
 }
 
 /// `results` has passed [`outputs_at`], so it has all of the first release's fields.
-unsafe fn write_summary(summary: ChainSummary, results: *mut entropy_results) {
+unsafe fn write_summary(summary: EntropySummary, results: *mut entropy_results) {
     unsafe {
         (*results).entropy = summary.entropy;
         (*results).log_z = summary.log_z;
@@ -269,7 +232,7 @@ pub unsafe extern "C" fn entropy_lattice_run_batch(
                 outputs.push(outputs_at(item(results, index, "results")?).map_err(place("results"))?);
             }
             let summaries =
-                execute(run, |execution| Chain::run_batch(&chains, gradient_scale, &mut outputs, execution))?;
+                execute(run, |execution| EntropyLattice::run_batch(&chains, gradient_scale, &mut outputs, execution))?;
             for (index, summary) in summaries.into_iter().enumerate() {
                 write_summary(summary, item(results, index, "results")?);
             }

@@ -6,6 +6,7 @@
 #![allow(unsafe_code, non_camel_case_types)]
 
 mod arguments;
+mod buffers;
 mod bytes;
 mod crf_corpus;
 mod crf_model;
@@ -22,6 +23,7 @@ mod entropy_lattice;
 mod entropy_spans;
 mod error;
 mod run_options;
+mod stop_reason;
 mod string;
 
 use libc::c_char;

@@ -17,8 +17,9 @@ pub struct seqlattice_progress {
     pub iteration: u32,
     /// 1 on the one report that ends each training step, and 0 on the others.
     pub step_ended: u8,
-    /// When a step has ended: the training log-likelihood before it. Otherwise 0.
-    pub log_likelihood: f64,
+    /// When a step has ended: what training maximises. For an edit model that is the log-likelihood before the step,
+    /// and for a CRF the objective after it, with the prior and the penalties. Otherwise 0.
+    pub objective: f64,
     /// When a step has ended and there is dev data: its log-likelihood after the step. Otherwise 0.
     pub dev_log_likelihood: f64,
 }
@@ -68,12 +69,12 @@ pub(super) unsafe fn execute<T>(
             size: size_of::<seqlattice_progress>(),
             fraction: progress.fraction,
             iteration: progress.iteration,
-            step_ended: progress.log_likelihood.is_some().into(),
-            log_likelihood: progress.log_likelihood.unwrap_or(0.0),
+            step_ended: progress.objective.is_some().into(),
+            objective: progress.objective.unwrap_or(0.0),
             dev_log_likelihood: progress.dev_log_likelihood.unwrap_or(0.0),
         };
         let cancelled = options.progress.is_some_and(|callback| unsafe { callback(&progress, options.user_data) } != 0);
         if cancelled { Err(Error::Cancelled) } else { Ok(()) }
     };
-    job(&mut Execution { threads: options.threads as usize, observer: Some(&mut observer), ..Execution::default() })
+    job(&mut Execution { threads: options.threads as usize, progress: Some(&mut observer), ..Execution::default() })
 }

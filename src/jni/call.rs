@@ -99,8 +99,8 @@ pub(super) fn execute_sharing<T>(
     job: impl FnOnce(&mut Execution) -> Result<T>,
 ) -> Result<T> {
     let mut observer = |progress: &Progress| report(&mut env.borrow_mut(), run, progress);
-    let observer = if run.is_null() { None } else { Some(&mut observer as _) };
-    job(&mut Execution { threads: threads.max(0) as usize, observer, ..Execution::default() })
+    let progress = if run.is_null() { None } else { Some(&mut observer as _) };
+    job(&mut Execution { threads: threads.max(0) as usize, progress, ..Execution::default() })
 }
 
 #[inline(never)]
@@ -108,7 +108,7 @@ fn report(env: &mut Env, run: &JObject, progress: &Progress) -> Result<()> {
     let arguments = [
         JValue::Double(progress.fraction),
         JValue::Int(progress.iteration.cast_signed()),
-        JValue::Double(progress.log_likelihood.unwrap_or(f64::NAN)),
+        JValue::Double(progress.objective.unwrap_or(f64::NAN)),
         JValue::Double(progress.dev_log_likelihood.unwrap_or(f64::NAN)),
     ];
     match env.call_method(run, jni_str!("report"), jni_sig!("(DIDD)Z"), &arguments).and_then(|answer| answer.z()) {

@@ -8,7 +8,7 @@ use super::arrays::{Element, new, read, read_optional, read_text, with_item};
 use super::call::natives;
 use super::handle::Handle;
 use crate::crf::names::split;
-use crate::crf::{CrfArc, CrfCorpus, CrfModel, CrfSequences, CrfStructure, Ids};
+use crate::crf::{CrfArc, CrfCorpus, CrfModel, CrfSequences, CrfStructure, CrfSupport, Ids};
 use crate::error::{Result, invalid};
 use crate::memory;
 
@@ -81,7 +81,8 @@ natives! { CrfModel:
     }
 
     fn nativeFirstOrder(env, sequences: JObjectArray<'local>, all_pairs: jboolean) -> Handle {
-        with_sequences(env, &sequences, |sequences| CrfModel::first_order(sequences, all_pairs)).map(Handle::new)
+        let support = if all_pairs { CrfSupport::All } else { CrfSupport::Seen };
+        with_sequences(env, &sequences, |sequences| CrfModel::first_order(sequences, support)).map(Handle::new)
     }
 
     fn nativeCorpus(env, model: Handle, sequences: JObjectArray<'local>) -> Handle {

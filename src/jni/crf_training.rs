@@ -13,7 +13,7 @@ use super::crf_model::has_bit;
 use super::external::ExternalSequences;
 use super::handle::Handle;
 use crate::crf::train::Data;
-use crate::crf::{CrfCorpus, CrfModel, CrfObjective, CrfOutputs, CrfTrainOptions, Prior};
+use crate::crf::{CrfCorpus, CrfModel, CrfObjective, CrfPredictions, CrfTrainOptions, Prior};
 use crate::error::{Result, require};
 use crate::memory;
 use crate::optimize::Lbfgs;
@@ -118,7 +118,7 @@ natives! { CrfModel:
         run: JObject<'local>,
     ) -> () {
         let mut values = memory::filled(results.len(env)?, 0.0)?;
-        let mut outputs = CrfOutputs { span_length: span_length as usize, ..CrfOutputs::default() };
+        let mut outputs = CrfPredictions { span_length: span_length as usize, ..CrfPredictions::default() };
         // In the order of `CrfModel.Measure`.
         *match measure {
             0 => &mut outputs.marginals,

@@ -7,17 +7,18 @@ use super::arrays::new;
 use super::call::natives;
 use super::handle::Handle;
 use super::sequences::with_pair;
-use crate::edit::{Edit, EditKind, EditModel};
+use crate::edit::{EditAction, EditKind, EditModel};
 use crate::error::{Result, require};
 use crate::memory;
 
-/// `Edit.NO_SYMBOL`.
+/// `EditAction.NO_SYMBOL`.
 const NO_SYMBOL: jint = -1;
 
-/// As `Edit.unpack` reads them.
-fn packed(edits: &[Edit]) -> Result<Vec<f64>> {
+/// As `EditAction.unpack` reads them.
+fn packed(edits: &[EditAction]) -> Result<Vec<f64>> {
     let number = |symbol: Option<u32>| symbol.map_or(NO_SYMBOL.into(), f64::from);
-    let fields = |edit: &Edit| [(edit.kind as u32).into(), number(edit.input), number(edit.output), edit.probability];
+    let fields =
+        |edit: &EditAction| [(edit.kind as u32).into(), number(edit.input), number(edit.output), edit.probability];
     memory::collect(edits.iter().flat_map(fields))
 }
 

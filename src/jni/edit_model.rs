@@ -54,17 +54,16 @@ natives! { EditModel:
     fn nativeInfo(env, model: Handle) -> JDoubleArray<'local> {
         let info = model.get::<EditModel>()?.info();
         let form = if let Encoding::Text(form) = info.encoding { Some(form) } else { None };
-        let flags = [
+        let [text, grows, normalize, fold_case] = [
             form.is_some(),
             info.grows,
             form.is_some_and(|form| form.normalize),
             form.is_some_and(|form| form.fold_case),
-            info.uses_context,
-        ];
-        new(
-            env,
-            &[&[info.input_size.into(), info.output_size.into(), info.smoothing][..], &flags.map(f64::from)].concat(),
-        )
+        ]
+        .map(f64::from);
+        let kind = KINDS.iter().take_while(|&&kind| kind != info.kind).count() as f64;
+        let (inputs, outputs) = (info.input_size.into(), info.output_size.into());
+        new(env, &[inputs, outputs, info.smoothing, text, grows, normalize, fold_case, kind])
     }
 
     fn nativeScoreAll(

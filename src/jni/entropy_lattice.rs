@@ -7,7 +7,9 @@ use jni::sys::{jdouble, jint};
 use super::arrays::{Element, length, new, read, read_optional, with_item, write};
 use super::call::{execute, natives};
 use super::handle::Handle;
-use crate::chain::{Chain, ChainArc, ChainOutputs, ChainScores, ChainSummary, EndScores, SpanEntropies, Topology};
+use crate::chain::{
+    EndScores, EntropyArc, EntropyLattice, EntropyResults, EntropyScores, EntropySummary, SpanEntropies, Topology,
+};
 use crate::error::{Result, require};
 use crate::memory;
 
@@ -21,7 +23,7 @@ struct Input {
     /// The form, in the order of `EntropyLattice.Form`; the length; and the number of states.
     shape: [usize; 3],
     scores: [Option<Vec<f64>>; 4],
-    arcs: Option<Vec<ChainArc>>,
+    arcs: Option<Vec<EntropyArc>>,
 }
 
 impl Input {
@@ -33,22 +35,25 @@ impl Input {
 
     fn new(shape: [u32; 3], scores: [Option<Vec<f64>>; 4], arcs: Option<Vec<u32>>) -> Result<Self> {
         let arcs = arcs.map(|ends| {
-            memory::collect(ends.as_chunks().0.iter().map(|&[source, target]| ChainArc { source, target }))
+            memory::collect(ends.as_chunks().0.iter().map(|&[source, target]| EntropyArc { source, target }))
         });
         Ok(Self { shape: shape.map(|value| value as usize), scores, arcs: arcs.transpose()? })
     }
 
-    fn chain(&self) -> Chain<'_> {
+    fn chain(&self) -> EntropyLattice<'_> {
         let ([form, length, states], [first, second, initial, last]) =
             (self.shape, self.scores.each_ref().map(Option::as_deref));
-        let (first, second, ends) =
-            (first.unwrap_or_default(), second.unwrap_or_default(), EndScores { initial, last });
+        let (first, second, ends) = (
+            first.unwrap_or_default(),
+            second.unwrap_or_default(),
+            EndScores { initial_scores: initial, final_scores: last },
+        );
         let scores = match form {
-            0 => ChainScores::Posteriors { gammas: first, xis: second },
-            1 => ChainScores::Arcs { scores: first, ends },
-            _ => ChainScores::Emissions { emissions: first, transitions: second, ends },
+            0 => EntropyScores::Posteriors { gammas: first, xis: second },
+            1 => EntropyScores::Arcs { scores: first, ends },
+            _ => EntropyScores::Emissions { emissions: first, transitions: second, ends },
         };
-        Chain { length, topology: Topology { states, arcs: self.arcs.as_deref() }, scores }
+        EntropyLattice { length, topology: Topology { states, arcs: self.arcs.as_deref() }, scores }
     }
 }
 
@@ -94,11 +99,11 @@ impl Buffers {
         copy_back(env, arrays, first + TABLES, &self.paths)
     }
 
-    fn outputs(&mut self, spans: bool) -> ChainOutputs<'_> {
+    fn outputs(&mut self, spans: bool) -> EntropyResults<'_> {
         let mut tables = self.tables.iter_mut().map(Option::as_deref_mut);
         let mut next = || tables.next().flatten();
         let [best_states, best_arcs] = self.paths.each_mut().map(Option::as_deref_mut);
-        ChainOutputs {
+        EntropyResults {
             forward_entropies: next(),
             backward_entropies: next(),
             arc_gradient: next(),
@@ -116,7 +121,7 @@ impl Buffers {
     }
 }
 
-fn numbers(summary: &ChainSummary) -> [f64; 3] {
+fn numbers(summary: &EntropySummary) -> [f64; 3] {
     [summary.entropy, summary.log_z, summary.best_log_prob.unwrap_or(f64::NAN)]
 }
 
@@ -168,7 +173,7 @@ natives! { EntropyLattice:
         let chains = memory::collect(inputs.iter().map(Input::chain))?;
         let mut views = memory::collect(buffers.iter_mut().map(|buffers| buffers.outputs(!spans.is_null())))?;
         let summaries =
-            execute(env, threads, &run, |execution| Chain::run_batch(&chains, gradient_scale, &mut views, execution))?;
+            execute(env, threads, &run, |execution| EntropyLattice::run_batch(&chains, gradient_scale, &mut views, execution))?;
         for (k, buffers) in buffers.iter().enumerate() {
             buffers.copy_back(env, &outputs, k * OUTPUTS)?;
         }

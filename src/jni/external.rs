@@ -8,7 +8,7 @@ use jni::{Env, jni_sig, jni_str};
 
 use super::arrays::{new, read_into};
 use super::handle::Handle;
-use crate::crf::CrfValue;
+use crate::crf::CrfEvaluation;
 use crate::crf::train::{ExternalData, Pass};
 use crate::edit::snapshot::Snapshot;
 use crate::edit::train::Pairs;
@@ -46,7 +46,7 @@ pub(super) struct ExternalSequences<'a, 'b, 'local> {
 }
 
 impl ExternalData for ExternalSequences<'_, '_, '_> {
-    fn evaluate(&self, pass: Pass, parameters: &[f64], gradient: Option<&mut [f64]>) -> Result<(CrfValue, usize)> {
+    fn evaluate(&self, pass: Pass, parameters: &[f64], gradient: Option<&mut [f64]>) -> Result<(CrfEvaluation, usize)> {
         let entropy_weight = if let Pass::Training { entropy_weight } = pass { entropy_weight } else { f64::NAN };
         // The frame lets go of the arrays, which would otherwise pile up until training ends.
         self.env.borrow_mut().with_local_frame(4, |env| {
@@ -59,7 +59,7 @@ impl ExternalData for ExternalSequences<'_, '_, '_> {
             gradient.map_or(Ok(()), |gradient| read_into(env, &slopes, gradient))?;
             read_into(env, &results, &mut found)?;
             let [value, log_likelihood, entropy, skipped, usable] = found;
-            Ok((CrfValue { value, log_likelihood, entropy, skipped: skipped as usize }, usable as usize))
+            Ok((CrfEvaluation { value, log_likelihood, entropy, skipped: skipped as usize }, usable as usize))
         })
     }
 }

@@ -78,7 +78,7 @@ impl Lbfgs {
             gradient.len(),
             self.trial.len()
         );
-        let execution = &mut Execution { threads: execution.threads, simd: execution.simd, observer: None };
+        let execution = &mut Execution { threads: execution.threads, simd: execution.simd, progress: None };
         let value = value - self.history.penalty(&self.trial);
         let Some(current) = self.value else {
             require!(value.is_finite(), "the objective is {value:?} at the starting point");

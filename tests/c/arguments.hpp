@@ -196,7 +196,7 @@ class Arguments {
 
     crf_objective make(Type<crf_objective>) {
         auto objective = sized<crf_objective>();
-        fill(objective.labelled, objective.variance);
+        fill(objective.labelled, objective.inverse_variance);
         fill_some(objective.unlabelled, objective.entropy_weight);
         if (below(4) == 3) objective.parameters = values(learned_length % longest);
         return objective;

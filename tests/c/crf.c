@@ -33,7 +33,7 @@ static void trains_tags_and_saves(void) {
     crf_objective objective = {.size = sizeof objective, .labelled = corpus, .unlabelled = corpus};
     crf_train_options defaults;
     crf_train_options_init(&defaults, sizeof defaults);
-    objective.entropy_weight = defaults.entropy_weight, objective.variance = defaults.variance;
+    objective.entropy_weight = defaults.entropy_weight, objective.inverse_variance = 1 / defaults.variance;
     crf_evaluation result = {.size = sizeof result};
     OK(crf_model_evaluate(model, &objective, NULL, &result, &error));
     CHECK(result.value == report.objective);

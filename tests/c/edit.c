@@ -51,7 +51,7 @@ static void scores_and_steps_have_the_right_values(void) {
 }
 
 static int cancel_at(const seqlattice_progress *progress, void *iteration) {
-    CHECK(progress->step_ended ? progress->log_likelihood < 0 : progress->log_likelihood == 0);
+    CHECK(progress->step_ended ? progress->objective < 0 : progress->objective == 0);
     return progress->iteration == *(uint32_t *)iteration;
 }
 
@@ -110,7 +110,7 @@ static void text_models_and_counts_survive_files_and_bytes(void) {
     OK(edit_model_from_bytes(seqlattice_bytes_data(bytes), seqlattice_bytes_length(bytes), &from_bytes, &error));
     CHECK(score(from_file, seqlattice_text("ZOE\xCC\x88"), output) == score(model, input, output));
     edit_model_info info = {.size = sizeof info};
-    OK(edit_model_describe(from_bytes, &info, &error));
+    OK(edit_model_get_info(from_bytes, &info, &error));
     CHECK(info.reads_text && info.normalize && info.fold_case && info.output_size == 6 && info.smoothing == 2);
     for (int k = 0; k < 3; k++) edit_counts_free(parts[k]);
     seqlattice_bytes_free(bytes), edit_counts_free(sum), edit_corpus_free(corpus);

@@ -7,11 +7,11 @@ use super::{WeightedPair, log_sum};
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Region {
     Keep,
-    Edit,
+    EditAction,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Edit {
+enum EditAction {
     Substitute,
     Insert,
     Copy,
@@ -47,7 +47,7 @@ type Node = (usize, usize, Region);
 
 impl NaiveEditModel {
     pub fn new(output_size: u32, smoothing: f64) -> Self {
-        let (keep, edit) = (Context::After(Region::Keep), Context::After(Region::Edit));
+        let (keep, edit) = (Context::After(Region::Keep), Context::After(Region::EditAction));
         let mut priors = HashMap::from([((keep, 0), 0.9), ((keep, 1), 0.1), ((edit, 0), 0.1), ((edit, 1), 0.9)]);
         priors.extend((0..).map(|edit| (Context::AnyEdit, edit)).zip([0.1, 0.1, 0.6, 0.2]));
         Self { output_size, smoothing, counts: HashMap::new(), totals: HashMap::new(), priors }
@@ -75,7 +75,7 @@ impl NaiveEditModel {
     /// Each arc's target, log-probability and events.
     fn arcs(&self, x: &[u32], y: &[u32], (i, j, region): Node) -> Vec<(Node, f64, Vec<Event>)> {
         let (keep, edit) = ((Context::After(region), 0), (Context::After(region), 1));
-        let choose = |kind: Edit| x.get(i).map(|&x| (Context::EditBefore(x), kind as u32));
+        let choose = |kind: EditAction| x.get(i).map(|&x| (Context::EditBefore(x), kind as u32));
         let written = y.get(j).copied().filter(|&y| y < self.output_size);
         let mut arcs = Vec::new();
         let mut add = |read, wrote, region, events: Vec<Event>| {
@@ -83,13 +83,18 @@ impl NaiveEditModel {
         };
         if x.get(i) == y.get(j) {
             add(1, 1, Region::Keep, vec![keep]);
-            choose(Edit::Copy).into_iter().for_each(|copy| add(1, 1, Region::Edit, vec![edit, copy]));
+            choose(EditAction::Copy).into_iter().for_each(|copy| add(1, 1, Region::EditAction, vec![edit, copy]));
         }
-        choose(Edit::Delete).into_iter().for_each(|delete| add(1, 0, Region::Edit, vec![edit, delete]));
+        choose(EditAction::Delete).into_iter().for_each(|delete| add(1, 0, Region::EditAction, vec![edit, delete]));
         if let Some(y) = written {
-            add(0, 1, Region::Edit, [edit, (Context::Inserting, y)].into_iter().chain(choose(Edit::Insert)).collect());
-            if let Some(substitute) = choose(Edit::Substitute) {
-                add(1, 1, Region::Edit, vec![edit, substitute, (Context::Substituting(x[i]), y)]);
+            add(
+                0,
+                1,
+                Region::EditAction,
+                [edit, (Context::Inserting, y)].into_iter().chain(choose(EditAction::Insert)).collect(),
+            );
+            if let Some(substitute) = choose(EditAction::Substitute) {
+                add(1, 1, Region::EditAction, vec![edit, substitute, (Context::Substituting(x[i]), y)]);
             }
         }
         arcs
@@ -97,7 +102,7 @@ impl NaiveEditModel {
 
     fn nodes(x: &[u32], y: &[u32]) -> Vec<Node> {
         (0..=x.len())
-            .flat_map(|i| (0..=y.len()).flat_map(move |j| [(i, j, Region::Keep), (i, j, Region::Edit)]))
+            .flat_map(|i| (0..=y.len()).flat_map(move |j| [(i, j, Region::Keep), (i, j, Region::EditAction)]))
             .collect()
     }
 

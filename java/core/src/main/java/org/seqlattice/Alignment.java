@@ -8,20 +8,20 @@ import java.util.List;
  * normalisation and case folding. Immutable.
  */
 public final class Alignment {
-    private final List<Edit> edits;
+    private final List<EditAction> edits;
     private final double logProb;
     private final String text;
 
     Alignment(NativeHandle.Lease model, PackedPair pair) {
         Object[] parts = new Object[3];
         nativeAlign(model.address, pair.units, pair.isText, pair.inputLength, pair.outputLength, parts);
-        edits = Edit.unpack((double[]) parts[0]);
+        edits = EditAction.unpack((double[]) parts[0]);
         logProb = ((double[]) parts[1])[0];
         text = new String((byte[]) parts[2], StandardCharsets.UTF_8);
     }
 
-    /** The steps in order. The last is {@link Edit.Kind#END}. */
-    public List<Edit> edits() {
+    /** The steps in order. The last is {@link EditAction.Kind#END}. */
+    public List<EditAction> edits() {
         return edits;
     }
 

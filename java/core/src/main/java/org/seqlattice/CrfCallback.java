@@ -10,7 +10,7 @@ final class CrfCallback {
 
     /** A null gradient asks for the dev data. */
     void evaluate(double[] parameters, double entropyWeight, double[] gradient, double[] results) {
-        CrfValue found =
+        CrfEvaluation found =
                 gradient == null ? data.evaluateDev(parameters) : data.evaluate(parameters, entropyWeight, gradient);
         System.arraycopy(found.values, 0, results, 0, results.length);
     }

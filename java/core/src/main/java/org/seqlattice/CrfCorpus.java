@@ -19,7 +19,7 @@ public final class CrfCorpus extends NativeHandle {
     }
 
     /** The number of sequences. */
-    public int size() {
+    public int sequenceCount() {
         return starts.length - 1;
     }
 
@@ -30,19 +30,19 @@ public final class CrfCorpus extends NativeHandle {
 
     /** The number of tokens in all of them. */
     public int tokenCount() {
-        return starts[size()];
+        return starts[sequenceCount()];
     }
 
     /** Cuts a value for each token into an array for each sequence. */
     int[][] cut(int[] flat) {
-        int[][] rows = new int[size()][];
+        int[][] rows = new int[sequenceCount()][];
         Arrays.setAll(rows, sequence -> Arrays.copyOfRange(flat, starts[sequence], starts[sequence + 1]));
         return rows;
     }
 
     /** The same, with {@code width} values for each token. */
     double[][] cut(double[] flat, int width) {
-        double[][] rows = new double[size()][];
+        double[][] rows = new double[sequenceCount()][];
         Arrays.setAll(
                 rows, sequence -> Arrays.copyOfRange(flat, width * starts[sequence], width * starts[sequence + 1]));
         return rows;

@@ -22,7 +22,7 @@ public final class CrfModel extends SavedHandle implements Serializable {
     public enum Support {
         /** A weight for each feature and label that are seen together. */
         SEEN,
-        /** A weight for every feature and label. It is larger and slower, and often a little more accurate. */
+        /** A weight for every label with every feature seen. It is larger and slower, and often a little more accurate. */
         ALL
     }
 
@@ -144,6 +144,11 @@ public final class CrfModel extends SavedHandle implements Serializable {
         }
     }
 
+    /** As {@link #evaluate(CrfObjective, double[], double[], RunOptions)}, with the default options. */
+    public CrfEvaluation evaluate(CrfObjective objective, double[] parameters, double[] gradient) {
+        return evaluate(objective, parameters, gradient, RunOptions.DEFAULT);
+    }
+
     /**
      * Evaluates an objective in one pass.
      *
@@ -151,12 +156,12 @@ public final class CrfModel extends SavedHandle implements Serializable {
      * @param gradient gets the value's gradient, which is 0 for frozen and infinite parameters; may be null
      * @throws NoPathException if an unlabelled sequence has no possible path
      */
-    public CrfValue evaluate(CrfObjective objective, double[] parameters, double[] gradient, RunOptions run) {
+    public CrfEvaluation evaluate(CrfObjective objective, double[] parameters, double[] gradient, RunOptions run) {
         Prior prior = objective.prior;
         try (Lease model = lease();
                 Lease labelled = leaseOf(objective.labelled);
                 Lease unlabelled = leaseOf(objective.unlabelled)) {
-            return new CrfValue(nativeEvaluate(
+            return new CrfEvaluation(nativeEvaluate(
                     model.address,
                     addressOf(labelled),
                     addressOf(unlabelled),
@@ -178,8 +183,8 @@ public final class CrfModel extends SavedHandle implements Serializable {
 
     /**
      * L-BFGS from the current parameters: on {@code labelled}, and then with the entropy of {@code unlabelled} too.
-     * With {@code dev}, keeps the step that scores it best. Those two may be null. When a step ends, the listener's
-     * log-likelihood is the objective after it. The model changes once, at the end.
+     * With {@code dev}, keeps the step that scores it best. Those two may be null.
+     * The model changes once, at the end.
      */
     public CrfTrainReport train(
             CrfCorpus labelled, CrfCorpus unlabelled, CrfCorpus dev, CrfTrainOptions options, RunOptions run) {
@@ -222,6 +227,11 @@ public final class CrfModel extends SavedHandle implements Serializable {
         }
     }
 
+    /** As {@link #tag(CrfCorpus, RunOptions)}, with the default options. */
+    public int[][] tag(CrfCorpus corpus) {
+        return tag(corpus, RunOptions.DEFAULT);
+    }
+
     /** For each sequence, the labels of its best path. */
     public int[][] tag(CrfCorpus corpus, RunOptions run) {
         try (Lease model = lease();
@@ -230,10 +240,20 @@ public final class CrfModel extends SavedHandle implements Serializable {
         }
     }
 
+    /** As {@link #marginals(CrfCorpus, RunOptions)}, with the default options. */
+    public double[][] marginals(CrfCorpus corpus) {
+        return marginals(corpus, RunOptions.DEFAULT);
+    }
+
     /** For each sequence, a row-major table of probabilities: tokens by labels. */
     public double[][] marginals(CrfCorpus corpus, RunOptions run) {
         return corpus.cut(
                 measure(corpus, Measure.MARGINALS, (long) corpus.tokenCount() * labelCount(), 0, run), labelCount());
+    }
+
+    /** As {@link #tokenEntropies(CrfCorpus, RunOptions)}, with the default options. */
+    public double[][] tokenEntropies(CrfCorpus corpus) {
+        return tokenEntropies(corpus, RunOptions.DEFAULT);
     }
 
     /** For each sequence, the entropy of each token's label. */
@@ -241,9 +261,19 @@ public final class CrfModel extends SavedHandle implements Serializable {
         return corpus.cut(measure(corpus, Measure.TOKEN_ENTROPIES, corpus.tokenCount(), 0, run), 1);
     }
 
+    /** As {@link #sequenceEntropies(CrfCorpus, RunOptions)}, with the default options. */
+    public double[] sequenceEntropies(CrfCorpus corpus) {
+        return sequenceEntropies(corpus, RunOptions.DEFAULT);
+    }
+
     /** For each sequence, the entropy of its paths. */
     public double[] sequenceEntropies(CrfCorpus corpus, RunOptions run) {
-        return measure(corpus, Measure.SEQUENCE_ENTROPIES, corpus.size(), 0, run);
+        return measure(corpus, Measure.SEQUENCE_ENTROPIES, corpus.sequenceCount(), 0, run);
+    }
+
+    /** As {@link #spanEntropies(CrfCorpus, int, RunOptions)}, with the default options. */
+    public double[][] spanEntropies(CrfCorpus corpus, int length) {
+        return spanEntropies(corpus, length, RunOptions.DEFAULT);
     }
 
     /**
@@ -269,6 +299,11 @@ public final class CrfModel extends SavedHandle implements Serializable {
                     model.address, data.address, measure.ordinal(), spanLength, results, run.threads, run.monitor());
         }
         return results;
+    }
+
+    /** As {@link #nBest(CrfCorpus, int, int, RunOptions)}, with the default options. */
+    public List<Labelling> nBest(CrfCorpus corpus, int sequence, int count) {
+        return nBest(corpus, sequence, count, RunOptions.DEFAULT);
     }
 
     /** Up to {@code count} distinct label sequences for one sequence, in order of their best paths. The limit is 10,000. */

@@ -25,11 +25,6 @@ public final class EditCounts extends SavedHandle implements Serializable {
         return withAddresses(parts, addresses -> new EditCounts(nativeMerge(addresses)));
     }
 
-    /** The sum of one or more sets of counts, which stay open. */
-    public static EditCounts merge(EditCounts... parts) {
-        return merge(Arrays.asList(parts));
-    }
-
     /** The address of a copy, for the native side to take over. */
     long unownedCopy() {
         try (Lease counts = lease()) {

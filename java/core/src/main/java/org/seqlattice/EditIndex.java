@@ -25,23 +25,23 @@ public final class EditIndex extends NativeHandle {
 
     /** The hits for one query, best first. */
     public List<Hit> search(String query, SearchOptions options) {
-        return search(Sequences.of(Objects.requireNonNull(query, "query")), options, RunOptions.UNWATCHED)
+        return searchBatch(Sequences.of(Objects.requireNonNull(query, "query")), options, RunOptions.UNWATCHED)
                 .get(0);
     }
 
     /** The hits for one query, best first. */
     public List<Hit> search(int[] query, SearchOptions options) {
-        return search(Sequences.ofSymbols(Objects.requireNonNull(query, "query")), options, RunOptions.UNWATCHED)
+        return searchBatch(Sequences.ofSymbols(Objects.requireNonNull(query, "query")), options, RunOptions.UNWATCHED)
                 .get(0);
     }
 
-    /** As {@link #search(Sequences, SearchOptions, RunOptions)}, with the default run options. */
-    public List<List<Hit>> search(Sequences queries, SearchOptions options) {
-        return search(queries, options, RunOptions.DEFAULT);
+    /** As {@link #searchBatch(Sequences, SearchOptions, RunOptions)}, with the default run options. */
+    public List<List<Hit>> searchBatch(Sequences queries, SearchOptions options) {
+        return searchBatch(queries, options, RunOptions.DEFAULT);
     }
 
     /** The hits for each query, best first. Threads share the queries. */
-    public List<List<Hit>> search(Sequences queries, SearchOptions options, RunOptions run) {
+    public List<List<Hit>> searchBatch(Sequences queries, SearchOptions options, RunOptions run) {
         List<List<Hit>> results = new ArrayList<>(queries.size());
         double[] packed;
         try (Lease index = lease()) {

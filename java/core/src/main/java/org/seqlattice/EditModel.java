@@ -97,13 +97,13 @@ public final class EditModel extends SavedHandle implements Serializable {
         }
     }
 
-    /** As {@link #logProbs(Sequences, Sequences, RunOptions)}, with the default options. */
-    public double[] logProbs(Sequences inputs, Sequences outputs) {
-        return logProbs(inputs, outputs, RunOptions.DEFAULT);
+    /** As {@link #logProbBatch(Sequences, Sequences, RunOptions)}, with the default options. */
+    public double[] logProbBatch(Sequences inputs, Sequences outputs) {
+        return logProbBatch(inputs, outputs, RunOptions.DEFAULT);
     }
 
     /** The log-probability of each output given the input of the same index, several times sooner than one by one. */
-    public double[] logProbs(Sequences inputs, Sequences outputs, RunOptions run) {
+    public double[] logProbBatch(Sequences inputs, Sequences outputs, RunOptions run) {
         return scoreAll(inputs, outputs, false, run);
     }
 

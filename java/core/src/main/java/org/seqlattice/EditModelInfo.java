@@ -44,8 +44,8 @@ public final class EditModelInfo {
         return values[6] != 0;
     }
 
-    /** Whether it is a context model. */
-    public boolean usesContext() {
-        return values[7] != 0;
+    /** Its kind. A backoff model with the baseline's smoothing counts as the baseline, which only starts elsewhere. */
+    public EditModel.Kind kind() {
+        return EditModel.Kind.values()[(int) values[7]];
     }
 }

@@ -14,10 +14,10 @@ public final class EditParameters {
 
     /**
      * The probability of one edit, given that the model edits and that {@code input} is the next input symbol. For a
-     * copy or a deletion, {@code output} is {@link Edit#NO_SYMBOL}. As {@code input}, that gives the average that the
+     * copy or a deletion, {@code output} is {@link EditAction#NO_SYMBOL}. As {@code input}, that gives the average that the
      * model uses for symbols that it has not seen. Code points are taken without normalisation or case folding.
      */
-    public double editProb(Edit.Kind kind, int input, int output) {
+    public double editProb(EditAction.Kind kind, int input, int output) {
         try (Lease model = owner.lease()) {
             return nativeEditProb(model.address, kind.ordinal(), input, output);
         }
@@ -40,9 +40,9 @@ public final class EditParameters {
     }
 
     /** Every edit that training has seen, likeliest first, as {@link #editProb} gives it. Insertions have no input. */
-    public List<Edit> edits() {
+    public List<EditAction> edits() {
         try (Lease model = owner.lease()) {
-            return Edit.unpack(nativeEdits(model.address));
+            return EditAction.unpack(nativeEdits(model.address));
         }
     }
 

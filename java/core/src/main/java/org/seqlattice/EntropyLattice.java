@@ -137,7 +137,7 @@ public final class EntropyLattice {
     }
 
     /** As {@link #run(double, EntropyOutput...)}, with a gradient scale of 1. */
-    public EntropyResult run(EntropyOutput... outputs) {
+    public EntropyResults run(EntropyOutput... outputs) {
         return run(1, outputs);
     }
 
@@ -147,10 +147,10 @@ public final class EntropyLattice {
      * @param gradientScale multiplies the gradients; -s gives MALLET's increments for its scaling factor s
      * @throws NoPathException if no path is possible
      */
-    public EntropyResult run(double gradientScale, EntropyOutput... outputs) {
+    public EntropyResults run(double gradientScale, EntropyOutput... outputs) {
         int wanted = bits(outputs);
         if (wanted >> TABLES != 0) {
-            return runAll(Collections.singletonList(this), gradientScale, RunOptions.UNWATCHED, outputs)
+            return runBatch(Collections.singletonList(this), gradientScale, RunOptions.UNWATCHED, outputs)
                     .get(0);
         }
         Object[] tables = new Object[TABLES + 1];
@@ -172,7 +172,7 @@ public final class EntropyLattice {
                 wanted,
                 tables,
                 needsNumbers ? numbers : null);
-        return new EntropyResult(entropy, numbers[1], numbers[2], tables);
+        return new EntropyResults(entropy, numbers[1], numbers[2], tables);
     }
 
     private static int bits(EntropyOutput[] outputs) {
@@ -192,7 +192,7 @@ public final class EntropyLattice {
     }
 
     /** Runs each of {@code lattices}, which may differ in every way, on threads. */
-    public static List<EntropyResult> runAll(
+    public static List<EntropyResults> runBatch(
             List<EntropyLattice> lattices, double gradientScale, RunOptions run, EntropyOutput... outputs) {
         int wanted = bits(outputs);
         EntropyLattice[] batch = lattices.toArray(new EntropyLattice[0]);
@@ -208,12 +208,12 @@ public final class EntropyLattice {
         long[] spans = wanted >> TABLES == 0 ? null : new long[batch.length];
         NativeLibrary.load();
         double[] numbers = nativeRun(shapes, inputs, gradientScale, wanted, tables, spans, run.threads, run.monitor());
-        EntropyResult[] results = new EntropyResult[batch.length];
+        EntropyResults[] results = new EntropyResults[batch.length];
         for (int k = 0; k < batch.length; k++) {
             Object[] own = Arrays.copyOfRange(tables, k * TABLES, (k + 1) * TABLES + 1);
             own[TABLES] = spans == null ? null : new SpanEntropies(spans[k]);
             results[k] =
-                    new EntropyResult(numbers[NUMBERS * k], numbers[NUMBERS * k + 1], numbers[NUMBERS * k + 2], own);
+                    new EntropyResults(numbers[NUMBERS * k], numbers[NUMBERS * k + 1], numbers[NUMBERS * k + 2], own);
         }
         return Arrays.asList(results);
     }

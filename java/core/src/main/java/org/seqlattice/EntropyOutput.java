@@ -1,32 +1,32 @@
 package org.seqlattice;
 
-/** What an {@link EntropyLattice} can compute beside its entropy. {@link EntropyResult} describes each. */
+/** What an {@link EntropyLattice} can compute beside its entropy. {@link EntropyResults} describes each. */
 public enum EntropyOutput {
-    /** For {@link EntropyResult#forwardEntropies()}. */
+    /** For {@link EntropyResults#forwardEntropies()}. */
     FORWARD_ENTROPIES,
-    /** For {@link EntropyResult#backwardEntropies()}. */
+    /** For {@link EntropyResults#backwardEntropies()}. */
     BACKWARD_ENTROPIES,
-    /** For {@link EntropyResult#arcGradient()}. */
+    /** For {@link EntropyResults#arcGradient()}. */
     ARC_GRADIENT,
-    /** For {@link EntropyResult#transitionGradient()}. */
+    /** For {@link EntropyResults#transitionGradient()}. */
     TRANSITION_GRADIENT,
-    /** For {@link EntropyResult#stateGradient()}. */
+    /** For {@link EntropyResults#stateGradient()}. */
     STATE_GRADIENT,
-    /** For {@link EntropyResult#initialGradient()}. */
+    /** For {@link EntropyResults#initialGradient()}. */
     INITIAL_GRADIENT,
-    /** For {@link EntropyResult#finalGradient()}. */
+    /** For {@link EntropyResults#finalGradient()}. */
     FINAL_GRADIENT,
-    /** For {@link EntropyResult#stateMarginals()}. */
+    /** For {@link EntropyResults#stateMarginals()}. */
     STATE_MARGINALS,
-    /** For {@link EntropyResult#arcMarginals()}. */
+    /** For {@link EntropyResults#arcMarginals()}. */
     ARC_MARGINALS,
-    /** For {@link EntropyResult#positionEntropies()}. */
+    /** For {@link EntropyResults#positionEntropies()}. */
     POSITION_ENTROPIES,
-    /** For {@link EntropyResult#bestStates()} and {@link EntropyResult#bestLogProb()}. */
+    /** For {@link EntropyResults#bestStates()} and {@link EntropyResults#bestLogProb()}. */
     BEST_STATES,
-    /** For {@link EntropyResult#bestArcs()} and {@link EntropyResult#bestLogProb()}. */
+    /** For {@link EntropyResults#bestArcs()} and {@link EntropyResults#bestLogProb()}. */
     BEST_ARCS,
-    /** For {@link EntropyResult#spans()}. */
+    /** For {@link EntropyResults#spans()}. */
     SPANS;
 
     /** The array that holds this output. */

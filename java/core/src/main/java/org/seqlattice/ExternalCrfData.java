@@ -2,7 +2,7 @@ package org.seqlattice;
 
 /**
  * Training sequences that are not in one {@link CrfCorpus} each: on a cluster, say. Training calls these on its own
- * thread. Each result is the {@link CrfValue#plus sum} of every part's {@link CrfModel#evaluate}, with no prior.
+ * thread. Each result is the {@link CrfEvaluation#plus sum} of every part's {@link CrfModel#evaluate}, with no prior.
  */
 public interface ExternalCrfData {
     /**
@@ -11,7 +11,7 @@ public interface ExternalCrfData {
      * @param entropyWeight 0 while the unlabelled sequences need not be read
      * @param gradient comes as zeros, and gets the value's gradient
      */
-    CrfValue evaluate(double[] parameters, double entropyWeight, double[] gradient);
+    CrfEvaluation evaluate(double[] parameters, double entropyWeight, double[] gradient);
 
     /** Whether there are unlabelled sequences. */
     boolean hasUnlabelled();
@@ -20,5 +20,5 @@ public interface ExternalCrfData {
     boolean hasDev();
 
     /** The log-likelihood of the dev data. It is called only if there is some. */
-    CrfValue evaluateDev(double[] parameters);
+    CrfEvaluation evaluateDev(double[] parameters);
 }

@@ -10,7 +10,7 @@ import org.seqlattice.NativeHandle.Lease;
  *
  * <pre>{@code
  * List<String> variants = model.generator("philip").sample(100, 42);
- * String likeliest = model.generator("philip").best(5).get(0).output();
+ * String likeliest = model.generator("philip").bestOutputs(5).get(0).output();
  * }</pre>
  *
  * @param <T> {@code String} for a text model, and {@code int[]} for a symbol model
@@ -60,16 +60,16 @@ public final class Generator<T> {
         }
     }
 
-    /** As {@link #best(int, int, RunOptions)}, with the default beam and options. */
-    public List<ScoredOutput<T>> best(int count) {
-        return best(count, 0, RunOptions.DEFAULT);
+    /** As {@link #bestOutputs(int, int, RunOptions)}, with the default beam and options. */
+    public List<ScoredOutput<T>> bestOutputs(int count) {
+        return bestOutputs(count, 0, RunOptions.DEFAULT);
     }
 
     /**
      * Up to {@code count} of the likeliest distinct outputs, best first. The search keeps the {@code beam} likeliest
      * prefixes of each length, so it can miss an output whose prefix was not among them; 0 means 64 + 4 * count.
      */
-    public List<ScoredOutput<T>> best(int count, int beam, RunOptions run) {
+    public List<ScoredOutput<T>> bestOutputs(int count, int beam, RunOptions run) {
         double[] logProbs = new double[Math.min(Arguments.atLeast(0, count, "count"), MOST_BEST)];
         Arguments.atLeast(0, beam, "beam");
         List<ScoredOutput<T>> best = new ArrayList<>();

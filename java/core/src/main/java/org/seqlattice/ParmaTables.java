@@ -6,6 +6,8 @@ import java.util.Objects;
 /**
  * A backoff model's probabilities as dense tables by symbol, which is how Parma's class serializes them. This is the
  * bridge that {@code seqlattice-parma.jar} uses; it takes memory quadratic in the alphabet. The arrays are not copied.
+ *
+ * <p><b>Internal.</b> It is public only for seqlattice's other jars, and may change in any release.
  */
 public final class ParmaTables {
     private static final int LEADING_ROWS = 5;

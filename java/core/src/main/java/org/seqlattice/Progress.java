@@ -6,13 +6,13 @@ import java.util.OptionalDouble;
 public final class Progress {
     private final double fraction;
     private final int iteration;
-    private final double logLikelihood;
+    private final double objective;
     private final double devLogLikelihood;
 
-    Progress(double fraction, int iteration, double logLikelihood, double devLogLikelihood) {
+    Progress(double fraction, int iteration, double objective, double devLogLikelihood) {
         this.fraction = fraction;
         this.iteration = iteration;
-        this.logLikelihood = logLikelihood;
+        this.objective = objective;
         this.devLogLikelihood = devLogLikelihood;
     }
 
@@ -31,9 +31,12 @@ public final class Progress {
         return iteration;
     }
 
-    /** Present on the one report that ends each training step: the training log-likelihood that it measured. */
-    public OptionalDouble logLikelihood() {
-        return optional(logLikelihood);
+    /**
+     * Present on the one report that ends each training step: what training maximises. For an edit model that is the
+     * log-likelihood before the step, and for a CRF the objective after it, with the prior and the penalties.
+     */
+    public OptionalDouble objective() {
+        return optional(objective);
     }
 
     /** Present on the same report when there is dev data: its log-likelihood after the step. */

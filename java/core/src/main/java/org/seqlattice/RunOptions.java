@@ -5,19 +5,19 @@ import java.util.concurrent.CancellationException;
 
 /** How to run a long call: threads, progress and cancellation. Immutable. */
 public final class RunOptions {
-    /** Every core on large jobs, no listener, and interruptible. */
+    /** Every core on large jobs, no callback, and interruptible. */
     public static final RunOptions DEFAULT = builder().build();
 
     /** For a call that takes no options. */
     static final RunOptions UNWATCHED = builder().interruptible(false).build();
 
     final int threads;
-    private final ProgressListener listener;
+    private final ProgressCallback callback;
     private final boolean interruptible;
 
     private RunOptions(Builder builder) {
         threads = builder.threads;
-        listener = builder.listener;
+        callback = builder.callback;
         interruptible = builder.interruptible;
     }
 
@@ -28,22 +28,22 @@ public final class RunOptions {
 
     /** What the native side reports to; null if nobody would hear. */
     RunOptions monitor() {
-        return listener != null || interruptible ? this : null;
+        return callback != null || interruptible ? this : null;
     }
 
     /** Called by the native side. */
-    boolean report(double fraction, int iteration, double logLikelihood, double devLogLikelihood) {
+    boolean report(double fraction, int iteration, double objective, double devLogLikelihood) {
         if (interruptible && Thread.currentThread().isInterrupted()) {
             throw new CancellationException("the thread was interrupted");
         }
-        return listener == null
-                || listener.onProgress(new Progress(fraction, iteration, logLikelihood, devLogLikelihood));
+        return callback == null
+                || callback.onProgress(new Progress(fraction, iteration, objective, devLogLikelihood));
     }
 
     /** Builds {@link RunOptions}. */
     public static final class Builder {
         private int threads;
-        private ProgressListener listener;
+        private ProgressCallback callback;
         private boolean interruptible = true;
 
         private Builder() {}
@@ -58,8 +58,8 @@ public final class RunOptions {
         }
 
         /** Hears of progress, and may cancel. */
-        public Builder listener(ProgressListener listener) {
-            this.listener = Objects.requireNonNull(listener, "listener");
+        public Builder progress(ProgressCallback callback) {
+            this.callback = Objects.requireNonNull(callback, "callback");
             return this;
         }
 

@@ -16,10 +16,11 @@ public final class SpanEntropies extends NativeHandle {
         }
     }
 
-    /** The start of the first span of {@code length} positions that has the most entropy. */
-    public int mostUncertain(int length) {
+    /** The first span of {@code length} positions that has the most entropy. */
+    public Span mostUncertain(int length) {
         try (Lease spans = lease()) {
-            return nativeMostUncertain(spans.address, length);
+            int start = nativeMostUncertain(spans.address, length);
+ return new Span(start, nativeEntropy(spans.address, start, length));
         }
     }
 

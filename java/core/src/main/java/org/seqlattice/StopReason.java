@@ -8,7 +8,7 @@ public enum StopReason {
     ITERATION_LIMIT,
     /** The dev data ran out of patience. */
     DEV_STALLED,
-    /** The listener cancelled. The completed steps are kept. */
+    /** The callback cancelled. The completed steps are kept. */
     CANCELLED,
     /** The training data is empty, or its weights are all 0. The model is unchanged. */
     NO_DATA,

@@ -24,12 +24,12 @@ class ContextModelTest {
     void itScoresSearchesAlignsAndGenerates() {
         try (EditModel model = trained();
                 EditIndex index = model.index(Sequences.of("pola", "phola", "hola"))) {
-            assertTrue(model.info().usesContext());
-            assertEquals(model.logProb("sophia", "sofia"), model.logProbs(INPUTS, OUTPUTS)[1]);
+            assertEquals(EditModel.Kind.CONTEXT, model.info().kind());
+            assertEquals(model.logProb("sophia", "sofia"), model.logProbBatch(INPUTS, OUTPUTS)[1]);
             assertTrue(model.logProb(null, "ola") > model.logProb("", "ola") + 1);
             assertEquals(1, index.search("fola", SearchOptions.top(1)).get(0).position());
             assertTrue(model.align("phil", "fil").logProb() <= model.logProb("phil", "fil"));
-            assertEquals("filip", model.generator("philip").best(1).get(0).output());
+            assertEquals("filip", model.generator("philip").bestOutputs(1).get(0).output());
             assertTrue(model.generator("philip").sample(20, 1).contains("filip"));
             contains(model.parameters().toJson(), "\"kind\": \"context\"");
         }
@@ -46,7 +46,7 @@ class ContextModelTest {
             model.emStep(corpus);
             restored.applyCounts(sent);
             assertEquals(model.logProb("phial", "fial"), restored.logProb("phial", "fial"));
-            assertFalse(backoff.info().usesContext());
+            assertEquals(EditModel.Kind.BACKOFF, backoff.info().kind());
             refused("made by a context model", () -> backoff.applyCounts(sent));
         }
     }

@@ -105,7 +105,7 @@ class CrfModelTest {
                 CrfCorpus corpus = model.corpus(DATA)) {
             double[] start = model.parameters();
             RunOptions failing = RunOptions.builder()
-                    .listener(progress -> 1 / (2 - progress.iteration()) >= 0)
+                    .progress(progress -> 1 / (2 - progress.iteration()) >= 0)
                     .build();
             fails(
                     ArithmeticException.class,
@@ -113,7 +113,7 @@ class CrfModelTest {
                     () -> model.train(corpus, null, null, CrfTrainOptions.DEFAULT, failing));
             assertArrayEquals(start, model.parameters());
             RunOptions cancelling = RunOptions.builder()
-                    .listener(progress -> progress.iteration() < 2)
+                    .progress(progress -> progress.iteration() < 2)
                     .build();
             CrfTrainReport report = model.train(corpus, null, corpus, CrfTrainOptions.DEFAULT, cancelling);
             assertEquals(

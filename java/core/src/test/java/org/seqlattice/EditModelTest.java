@@ -36,8 +36,8 @@ class EditModelTest {
     private final EditCorpus names =
             text.corpus(Sequences.of("müller", "josé", null), Sequences.of("mueller", "jose", "x"));
 
-    private static RunOptions listening(ProgressListener listener) {
-        return RunOptions.builder().listener(listener).build();
+    private static RunOptions listening(ProgressCallback callback) {
+        return RunOptions.builder().progress(callback).build();
     }
 
     @Test
@@ -63,8 +63,8 @@ class EditModelTest {
             assertEquals(text.logProb(strings[k / 4], outputs[k % 4]), matrix[k]);
         }
         double[] diagonal = {matrix[0], matrix[5], matrix[10], matrix[15]};
-        assertArrayEquals(diagonal, text.logProbs(Sequences.of(Arrays.copyOf(strings, 4)), Sequences.of(outputs)));
-        assertEquals(0, text.logProbs(Sequences.of(), Sequences.of()).length);
+        assertArrayEquals(diagonal, text.logProbBatch(Sequences.of(Arrays.copyOf(strings, 4)), Sequences.of(outputs)));
+        assertEquals(0, text.logProbBatch(Sequences.of(), Sequences.of()).length);
     }
 
     @Test
@@ -90,12 +90,12 @@ class EditModelTest {
     void wrappedSymbolsAreReadAfreshOnEachCall() {
         int[] packed = {0, 0, 1};
         Sequences inputs = Sequences.ofSymbols(A, null), outputs = Sequences.wrapSymbols(packed, new int[] {1, 3});
-        assertEquals(symbols.logProb(null, new int[] {0, 1}), symbols.logProbs(inputs, outputs)[1]);
+        assertEquals(symbols.logProb(null, new int[] {0, 1}), symbols.logProbBatch(inputs, outputs)[1]);
         packed[0] = 1;
-        assertEquals(UNTRAINED, symbols.logProbs(inputs, outputs)[0], 1e-6);
+        assertEquals(UNTRAINED, symbols.logProbBatch(inputs, outputs)[0], 1e-6);
         refused(
                 "outputs[1]: its end, 9",
-                () -> symbols.logProbs(inputs, Sequences.wrapSymbols(packed, new int[] {1, 9})));
+                () -> symbols.logProbBatch(inputs, Sequences.wrapSymbols(packed, new int[] {1, 9})));
     }
 
     @Test
@@ -179,7 +179,7 @@ class EditModelTest {
             }
             return true;
         });
-        assertThrows(CancellationException.class, () -> symbols.logProbs(huge, huge, interrupting));
+        assertThrows(CancellationException.class, () -> symbols.logProbBatch(huge, huge, interrupting));
         assertEquals(
                 UNTRAINED,
                 symbols.emStep(
@@ -203,7 +203,7 @@ class EditModelTest {
         EditModel worker = reserialized(text);
         EditCounts first = worker.expectedCounts(worker.corpus(Sequences.of("müller"), Sequences.of("mueller")));
         EditCounts second = worker.expectedCounts(worker.corpus(Sequences.of("josé", null), Sequences.of("jose", "x")));
-        EditCounts sum = EditCounts.merge(reserialized(first), EditCounts.fromBytes(second.toBytes()));
+        EditCounts sum = EditCounts.merge(Arrays.asList(reserialized(first), EditCounts.fromBytes(second.toBytes())));
         worker.applyCounts(sum);
         assertEquals(3, sum.totalWeight());
         assertEquals(text.emStep(names), sum.logLikelihood(), 1e-12);
@@ -235,7 +235,7 @@ class EditModelTest {
                 "outputs[0]: only an input can be null",
                 () -> text.corpus(Sequences.of("a"), Sequences.of((String) null)));
         refused("weights[0]", () -> text.corpus(Sequences.of("a"), Sequences.of("a"), new double[] {-1}));
-        refused("1 inputs but 2 outputs", () -> text.logProbs(Sequences.of("a"), Sequences.of("a", "b")));
+        refused("1 inputs but 2 outputs", () -> text.logProbBatch(Sequences.of("a"), Sequences.of("a", "b")));
         refused("made for integer symbols", () -> text.emStep(aToB));
         refused("no counts", EditCounts::merge);
         assertThrows(NullPointerException.class, () -> text.logProb("a", null));

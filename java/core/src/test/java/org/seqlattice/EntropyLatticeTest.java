@@ -19,7 +19,7 @@ class EntropyLatticeTest {
     @Test
     void everyOutputOfTwoIndependentStatesHasItsClosedForm() {
         double p = 0.8, q = 0.3, scale = -2;
-        EntropyResult result = EntropyLattice.ofArcScores(1, 2, new double[4])
+        EntropyResults result = EntropyLattice.ofArcScores(1, 2, new double[4])
                 .withEndScores(
                         new double[] {Math.log(p) + 5, Math.log(1 - p) + 5},
                         new double[] {Math.log(q), Math.log(1 - q)})
@@ -47,7 +47,8 @@ class EntropyLatticeTest {
         assertArrayEquals(new int[] {0, 1}, result.bestStates());
         assertArrayEquals(new int[] {1}, result.bestArcs());
         assertEquals(total, result.spans().entropy(0, 2), 1e-12);
-        assertEquals(1, result.spans().mostUncertain(1));
+        assertEquals(1, result.spans().mostUncertain(1).start());
+assertEquals(result.spans().entropy(1, 1), result.spans().mostUncertain(1).entropy());
     }
 
     @Test
@@ -59,7 +60,7 @@ class EntropyLatticeTest {
                 EntropyLattice.ofEmissions(new double[][] {{0, FORBIDDEN}, {0, 0}, {0, 0}, {1, 1}}, new double[2][2]),
                 EntropyLattice.ofArcScores(1, 1, new double[2]).withArcs(new int[2], new int[2]),
                 EntropyLattice.ofEmissions(new double[0][], new double[2][2]));
-        List<EntropyResult> results = EntropyLattice.runAll(lattices, 1, RunOptions.DEFAULT, EntropyOutput.BEST_STATES);
+        List<EntropyResults> results = EntropyLattice.runBatch(lattices, 1, RunOptions.DEFAULT, EntropyOutput.BEST_STATES);
         assertArrayEquals(
                 new double[] {2, 3, 1, 0},
                 results.stream().mapToDouble(result -> result.entropy() / LN_2).toArray(),

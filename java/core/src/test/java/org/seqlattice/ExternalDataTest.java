@@ -63,7 +63,7 @@ class ExternalDataTest {
             CrfObjective likelihood = CrfObjective.EMPTY.withLikelihood(corpus);
             ExternalCrfData data = new ExternalCrfData() {
                 @Override
-                public CrfValue evaluate(double[] parameters, double entropyWeight, double[] gradient) {
+                public CrfEvaluation evaluate(double[] parameters, double entropyWeight, double[] gradient) {
                     return model.evaluate(likelihood.withEntropy(corpus, entropyWeight), parameters, gradient, RUN);
                 }
 
@@ -78,7 +78,7 @@ class ExternalDataTest {
                 }
 
                 @Override
-                public CrfValue evaluateDev(double[] parameters) {
+                public CrfEvaluation evaluateDev(double[] parameters) {
                     return model.evaluate(likelihood, parameters, null, RUN);
                 }
             };

@@ -30,7 +30,7 @@ class NativeHandleTest {
         EditCorpus corpus = model.corpus(Sequences.of("ab"), Sequences.of("b"));
         EditTrainReport expected = model.copy().train(corpus);
         RunOptions closing = RunOptions.builder()
-                .listener(progress -> {
+                .progress(progress -> {
                     model.close();
                     corpus.close();
                     return true;

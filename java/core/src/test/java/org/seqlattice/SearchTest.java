@@ -47,7 +47,7 @@ class SearchTest {
         assertEquals(logProb + Math.log(3), hits.get(0).score(), 1e-12);
         assertTrue(hits.get(0).confidence() > 0.7);
 
-        List<List<Hit>> batch = index.search(
+        List<List<Hit>> batch = index.searchBatch(
                 Sequences.of("zzzz", query, "ta" + SMILE + "o"),
                 SearchOptions.atLeast(-5).withLimit(2));
         assertArrayEquals(
@@ -69,25 +69,25 @@ class SearchTest {
                             .sum(),
                     alignment.logProb(),
                     1e-12);
-            Edit first = alignment.edits().get(0), last = alignment.edits().get(3);
+            EditAction first = alignment.edits().get(0), last = alignment.edits().get(3);
             assertArrayEquals(
-                    new int[] {'c', 0x1F600, Edit.NO_SYMBOL}, new int[] {first.input(), first.output(), last.input()});
-            assertEquals(Edit.Kind.END, last.kind());
+                    new int[] {'c', 0x1F600, EditAction.NO_SYMBOL}, new int[] {first.input(), first.output(), last.input()});
+            assertEquals(EditAction.Kind.END, last.kind());
 
             EditParameters parameters = model.parameters();
-            double substitution = parameters.editProb(Edit.Kind.SUBSTITUTE, 'c', 0x1F600);
+            double substitution = parameters.editProb(EditAction.Kind.SUBSTITUTE, 'c', 0x1F600);
             assertEquals(parameters.editRateAfterKeep() * substitution, first.probability(), 1e-15);
             assertNotEquals(parameters.editRateAfterKeep(), parameters.editRateAfterEdit());
             assertTrue(parameters.edits().stream().anyMatch(edit -> edit.probability() == substitution));
             contains(parameters.toJson(), "\"output\": \"" + SMILE + "\"");
-            refused("negative", () -> parameters.editProb(Edit.Kind.COPY, -2, Edit.NO_SYMBOL));
+            refused("negative", () -> parameters.editProb(EditAction.Kind.COPY, -2, EditAction.NO_SYMBOL));
         }
     }
 
     @Test
     void textIsSampledAsOftenAsItsProbabilitySays() {
         try (EditModel model = trained()) {
-            ScoredOutput<String> best = model.generator("coat").best(3).get(0);
+            ScoredOutput<String> best = model.generator("coat").bestOutputs(3).get(0);
             assertTrue(best.output().startsWith(SMILE + "oat"));
             assertEquals(model.logProb("coat", best.output()), best.logProb());
             List<String> samples = model.generator("coat").sample(10_000, 1);
@@ -95,7 +95,7 @@ class SearchTest {
             assertEquals(samples.subList(0, 50), model.generator("coat").sample(50, 1));
             assertEquals(5, model.generator((String) null).sample(5, 1).size());
             refused("reads and writes", () -> model.generator((int[]) null).sample(1, 1));
-            refused("the limit is", () -> model.generator("a").best(Integer.MAX_VALUE));
+            refused("the limit is", () -> model.generator("a").bestOutputs(Integer.MAX_VALUE));
         }
     }
 
@@ -105,7 +105,7 @@ class SearchTest {
         try (EditModel model = EditModel.builder().symbols(3, 2).build();
                 EditIndex index = model.index(Sequences.ofSymbols(new int[] {0, 1}, string))) {
             assertArrayEquals(new int[] {1}, positions(index.search(string, SearchOptions.top(5))));
-            assertArrayEquals(string, model.generator(string).best(2).get(0).output());
+            assertArrayEquals(string, model.generator(string).bestOutputs(2).get(0).output());
             assertEquals(7, model.generator(string).sample(7, 0).size());
             assertEquals(4, model.align(string, string).edits().size());
             assertThrows(NoPathException.class, () -> model.align(null, string));

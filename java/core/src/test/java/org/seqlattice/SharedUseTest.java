@@ -78,9 +78,9 @@ class SharedUseTest {
     }
 
     /** Options that let every reader in at each report, and then ask {@code answer}. */
-    private static RunOptions interleaved(Readers readers, ProgressListener answer) {
+    private static RunOptions interleaved(Readers readers, ProgressCallback answer) {
         return RunOptions.builder()
-                .listener(progress -> {
+                .progress(progress -> {
                     readers.letEachScore();
                     return answer.onProgress(progress);
                 })
@@ -132,7 +132,7 @@ class SharedUseTest {
         try (CrfCorpus corpus = model.corpus(SENTENCES)) {
             assertReadersSeeWholeVersions(
                     model,
-                    () -> Arrays.deepToString(model.marginals(corpus, RunOptions.DEFAULT)),
+                    () -> Arrays.deepToString(model.marginals(corpus)),
                     run -> model.train(corpus, null, null, three, run).stopReason());
         }
     }
@@ -142,7 +142,7 @@ class SharedUseTest {
         EditModel model = EditModel.create();
         EditIndex index = model.index(INPUTS);
         Supplier<String> search =
-                () -> index.search(OUTPUTS, SearchOptions.top(2)).toString();
+                () -> index.searchBatch(OUTPUTS, SearchOptions.top(2)).toString();
         String expected = search.get();
         Readers readers = new Readers(search);
         try (EditCorpus corpus = model.corpus(INPUTS, OUTPUTS)) {
@@ -151,7 +151,7 @@ class SharedUseTest {
         }
         model.close();
         RunOptions cancelling = interleaved(readers, progress -> false);
-        assertThrows(CancellationException.class, () -> index.search(OUTPUTS, SearchOptions.top(2), cancelling));
+        assertThrows(CancellationException.class, () -> index.searchBatch(OUTPUTS, SearchOptions.top(2), cancelling));
         assertEquals(Collections.singleton(expected), readers.closeUnderThem(index));
     }
 }

@@ -163,7 +163,7 @@ final class ChainCorner {
         byte[] saved = model.toBytes();
         watch.add(input, "likelihood", () -> model.evaluate(likelihood, point, gradient, RunOptions.DEFAULT));
         watch.add(input, "entropy", () -> model.evaluate(entropy, point, gradient, RunOptions.DEFAULT));
-        watch.add(input, "tag", () -> model.tag(corpus, RunOptions.DEFAULT));
+        watch.add(input, "tag", () -> model.tag(corpus));
         watch.add(input, "save", model::toBytes);
         watch.add(input, "load", () -> {
             CrfModel.fromBytes(saved).close();

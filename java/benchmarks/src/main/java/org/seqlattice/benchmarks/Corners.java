@@ -54,7 +54,7 @@ public final class Corners {
         EditModel learner = model.copy();
         byte[] saved = model.toBytes();
         watch.add(input, "single", () -> sum(xs.length, k -> model.logProb(xs[k], ys[k])));
-        watch.add(input, "batch", () -> model.logProbs(Sequences.of(xs), Sequences.of(ys)));
+        watch.add(input, "batch", () -> model.logProbBatch(Sequences.of(xs), Sequences.of(ys)));
         watch.add(input, "em_step", () -> learner.emStep(corpus));
         watch.add(input, "save", model::toBytes);
         watch.add(input, "load", () -> {

@@ -43,12 +43,12 @@ public class EditModelBenchmark {
 
     @Benchmark
     public double[] batch() {
-        return model.logProbs(Sequences.of(inputs), Sequences.of(outputs));
+        return model.logProbBatch(Sequences.of(inputs), Sequences.of(outputs));
     }
 
     @Benchmark
     public double[] packedBatch() {
-        return model.logProbs(packedInputs, packedOutputs);
+        return model.logProbBatch(packedInputs, packedOutputs);
     }
 
     @Benchmark

@@ -7,7 +7,7 @@ import java.util.BitSet;
 import java.util.Objects;
 import java.util.logging.Logger;
 import org.seqlattice.CrfObjective;
-import org.seqlattice.CrfValue;
+import org.seqlattice.CrfEvaluation;
 import org.seqlattice.Prior;
 import org.seqlattice.RunOptions;
 
@@ -77,7 +77,7 @@ public final class CrfOptimizable implements Optimizable.ByGradientValue, AutoCl
         return this;
     }
 
-    /** Sets the threads and the listener for each evaluation. */
+    /** Sets the threads and the callback for each evaluation. */
     public CrfOptimizable setRunOptions(RunOptions run) {
         this.run = Objects.requireNonNull(run, "run");
         return this;
@@ -107,7 +107,7 @@ public final class CrfOptimizable implements Optimizable.ByGradientValue, AutoCl
                     .withPrior(prior)
                     .withLikelihood(labelled == null ? null : labelled.corpus())
                     .withEntropy(unlabelled == null ? null : unlabelled.corpus(), entropyWeight);
-            CrfValue found = mirror.model().evaluate(objective, parameters, gradient, run);
+            CrfEvaluation found = mirror.model().evaluate(objective, parameters, gradient, run);
             value = found.value();
             entropy = found.entropy();
             skipped = (int) found.skipped();
@@ -133,7 +133,11 @@ public final class CrfOptimizable implements Optimizable.ByGradientValue, AutoCl
         value += addPrior(crf, prior, gradient) - entropyWeight * entropy;
     }
 
-    /** Adds a prior's gradient to a flat one, clears that for frozen and infinite parameters, and returns its value. */
+    /**
+     * Adds a prior's gradient to a flat one, clears that for frozen and infinite parameters, and returns its value.
+     *
+     * <p><b>Internal.</b> It is public only for seqlattice's other jars, and may change in any release.
+     */
     public static double addPrior(CRF crf, Prior prior, double[] gradient) {
         double[] parameters = new double[gradient.length];
         Mirror.read(crf.getParameters(), parameters);

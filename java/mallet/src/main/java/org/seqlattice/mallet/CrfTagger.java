@@ -57,7 +57,7 @@ public final class CrfTagger implements AutoCloseable {
         return model;
     }
 
-    /** Sets the threads and the listener. */
+    /** Sets the threads and the callback. */
     public CrfTagger setRunOptions(RunOptions run) {
         this.run = Objects.requireNonNull(run, "run");
         return this;
@@ -93,7 +93,7 @@ public final class CrfTagger implements AutoCloseable {
     public List<Map<List<Object>, Double>> nBest(InstanceList instances, int count) {
         CrfCorpus corpus = load(instances);
         List<Map<List<Object>, Double>> all = new ArrayList<>();
-        for (int index = 0; index < corpus.size(); index++) {
+        for (int index = 0; index < corpus.sequenceCount(); index++) {
             Map<List<Object>, Double> ranked = new LinkedHashMap<>();
             for (Labelling result : mirror.model().nBest(corpus, index, count, run)) {
                 ranked.put(Arrays.asList(entries(result.labels())), result.logProb());

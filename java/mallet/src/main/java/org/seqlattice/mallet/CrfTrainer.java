@@ -83,7 +83,7 @@ public final class CrfTrainer extends TransducerTrainer implements TransducerTra
         return this;
     }
 
-    /** Sets the threads and the listener for each pass over the data. */
+    /** Sets the threads and the callback for each pass over the data. */
     public CrfTrainer setRunOptions(RunOptions run) {
         this.run = Objects.requireNonNull(run, "run");
         return this;

@@ -5,12 +5,14 @@ import cc.mallet.types.InstanceList;
 import cc.mallet.types.Sequence;
 import java.util.BitSet;
 import org.seqlattice.EntropyOutput;
-import org.seqlattice.EntropyResult;
+import org.seqlattice.EntropyResults;
 import org.seqlattice.NoPathException;
 
 /**
  * Sums over an instance list for any {@link Transducer}, with gradients that go to an incrementor. Each score is asked
  * for in Java, so this is the slow way: {@link CrfOptimizable} takes it only for a CRF that scores in a way of its own.
+ *
+ * <p><b>Internal.</b> It is public only for seqlattice's other jars, and may change in any release.
  */
 public final class Increments {
     private Increments() {}
@@ -35,7 +37,7 @@ public final class Increments {
             if (weight > 0) {
                 TransducerLattice paths = new TransducerLattice(
                         transducer, (Sequence<?>) instances.get(index).getData(), position -> null);
-                EntropyResult result = paths.lattice().run(EntropyOutput.ARC_GRADIENT, EntropyOutput.STATE_GRADIENT);
+                EntropyResults result = paths.lattice().run(EntropyOutput.ARC_GRADIENT, EntropyOutput.STATE_GRADIENT);
                 paths.increment(incrementor, result.arcGradient(), result.stateGradient(), scale * weight);
                 sum += weight * result.entropy();
             }
@@ -78,7 +80,7 @@ public final class Increments {
     }
 
     private static double addCounts(Transducer.Incrementor incrementor, double scale, TransducerLattice paths) {
-        EntropyResult result = paths.lattice().run(EntropyOutput.ARC_MARGINALS, EntropyOutput.STATE_MARGINALS);
+        EntropyResults result = paths.lattice().run(EntropyOutput.ARC_MARGINALS, EntropyOutput.STATE_MARGINALS);
         paths.increment(incrementor, result.arcMarginals(), result.stateMarginals(), scale);
         return scale * result.logZ();
     }

@@ -5,13 +5,15 @@ import cc.mallet.types.Sequence;
 import java.util.Arrays;
 import org.seqlattice.EntropyLattice;
 import org.seqlattice.EntropyOutput;
-import org.seqlattice.EntropyResult;
+import org.seqlattice.EntropyResults;
 
 /**
  * The entropy of the paths that a {@code SumLattice}'s gammas and xis describe, for any {@link Transducer}.
  *
  * <p>MALLET has one xi for each pair of states, so parallel transitions overwrite each other. Where that has happened,
  * this goes back to the transducer's scores and works transition by transition.
+ *
+ * <p><b>Internal.</b> It is public only for seqlattice's other jars, and may change in any release.
  */
 public final class PosteriorEntropy {
     private final Transducer transducer;
@@ -56,7 +58,7 @@ public final class PosteriorEntropy {
      * weight. Returns the entropy.
      */
     public double increment(Transducer.Incrementor incrementor, double scale) {
-        EntropyResult result = lattice.run(
+        EntropyResults result = lattice.run(
                 scale, EntropyOutput.ARC_GRADIENT, EntropyOutput.INITIAL_GRADIENT, EntropyOutput.FINAL_GRADIENT);
         double[] gradient = result.arcGradient();
         int states = transducer.numStates();

@@ -100,7 +100,7 @@ class TrainingAndTaggingTest {
         CRF crf = samples.fresh(Shape.PER_ARC);
         CrfTrainer trainer = new CrfTrainer(crf);
         trainer.setRunOptions(RunOptions.builder()
-                .listener(progress -> trainer.getIteration() < 2)
+                .progress(progress -> trainer.getIteration() < 2)
                 .build());
         assertThrows(CancellationException.class, () -> trainer.train(data, 100));
         CRF twin = samples.fresh(Shape.PER_ARC);
@@ -191,7 +191,7 @@ class TrainingAndTaggingTest {
             assertEquals("I", model.labelName(2));
             assertArrayEquals(
                     new CrfTagger(crf).sequenceEntropies(data),
-                    model.sequenceEntropies(corpus, RunOptions.DEFAULT),
+                    model.sequenceEntropies(corpus),
                     1e-12);
         }
         assertThrows(IllegalArgumentException.class, () -> CrfTagger.export(samples.crf(Shape.OWN_SCORES)));

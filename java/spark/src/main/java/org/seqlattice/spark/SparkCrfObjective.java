@@ -9,7 +9,7 @@ import org.apache.spark.api.java.JavaRDD;
 import org.seqlattice.CrfCorpus;
 import org.seqlattice.CrfModel;
 import org.seqlattice.CrfObjective;
-import org.seqlattice.CrfValue;
+import org.seqlattice.CrfEvaluation;
 import org.seqlattice.Prior;
 import org.seqlattice.RunOptions;
 
@@ -46,7 +46,7 @@ public final class SparkCrfObjective implements AutoCloseable {
      *
      * @param gradient gets the value's gradient, which is 0 for frozen and infinite parameters; may be null
      */
-    public CrfValue evaluate(double[] parameters, double[] gradient) {
+    public CrfEvaluation evaluate(double[] parameters, double[] gradient) {
         shared.open("SparkCrfObjective");
         // The prior counts once, so it is the driver's. This also checks the arguments before any job.
         CrfObjective rest = CrfObjective.EMPTY.withEntropy(null, entropyWeight).withPrior(prior);
@@ -55,7 +55,7 @@ public final class SparkCrfObjective implements AutoCloseable {
     }
 
     /** The terms of any corpora, one of which may be null, in one job. It adds to the gradient, unless that is null. */
-    CrfValue sum(SparkCrfCorpus known, SparkCrfCorpus pool, double weight, double[] parameters, double[] gradient) {
+    CrfEvaluation sum(SparkCrfCorpus known, SparkCrfCorpus pool, double weight, double[] parameters, double[] gradient) {
         try (Shared<double[]> point = new Shared<>(context, parameters)) {
             JavaRDD<Part> parts = null;
             if (known != null) {
@@ -66,7 +66,7 @@ public final class SparkCrfObjective implements AutoCloseable {
                         parts(pool, batch -> CrfObjective.EMPTY.withEntropy(batch, weight), point, gradient != null);
                 parts = parts == null ? entropies : parts.union(entropies);
             }
-            Part total = new Part(CrfValue.ZERO, gradient);
+            Part total = new Part(CrfEvaluation.ZERO, gradient);
             Tree.sum(parts, Part::sum).ifPresent(total::add);
             return total.value;
         }
@@ -75,11 +75,11 @@ public final class SparkCrfObjective implements AutoCloseable {
     private static final class Part implements Serializable {
         private static final long serialVersionUID = 1L;
 
-        private CrfValue value;
+        private CrfEvaluation value;
         /** Null if it was not asked for. */
         private final double[] gradient;
 
-        Part(CrfValue value, double[] gradient) {
+        Part(CrfEvaluation value, double[] gradient) {
             this.value = value;
             this.gradient = gradient;
         }

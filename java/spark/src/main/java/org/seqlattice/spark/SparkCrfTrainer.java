@@ -5,7 +5,7 @@ import org.apache.spark.api.java.JavaRDD;
 import org.seqlattice.CrfModel;
 import org.seqlattice.CrfTrainOptions;
 import org.seqlattice.CrfTrainReport;
-import org.seqlattice.CrfValue;
+import org.seqlattice.CrfEvaluation;
 import org.seqlattice.ExternalCrfData;
 import org.seqlattice.Prior;
 import org.seqlattice.RunOptions;
@@ -43,7 +43,7 @@ public final class SparkCrfTrainer {
         try (SparkCrfObjective cluster = new SparkCrfObjective(model, labelled, null, 0, Prior.FLAT)) {
             ExternalCrfData data = new ExternalCrfData() {
                 @Override
-                public CrfValue evaluate(double[] parameters, double entropyWeight, double[] gradient) {
+                public CrfEvaluation evaluate(double[] parameters, double entropyWeight, double[] gradient) {
                     return cluster.sum(
                             labelled, entropyWeight > 0 ? unlabelled : null, entropyWeight, parameters, gradient);
                 }
@@ -59,7 +59,7 @@ public final class SparkCrfTrainer {
                 }
 
                 @Override
-                public CrfValue evaluateDev(double[] parameters) {
+                public CrfEvaluation evaluateDev(double[] parameters) {
                     return cluster.sum(dev, null, 0, parameters, null);
                 }
             };

@@ -1,5 +1,6 @@
 package org.seqlattice.spark;
 
+import java.util.Arrays;
 import java.util.Iterator;
 import org.seqlattice.EditCorpus;
 import org.seqlattice.EditCounts;
@@ -68,7 +69,7 @@ public final class SparkEditTrainer {
             while (parts.hasNext()) {
                 try (EditCounts before = sum;
                         EditCounts part = restore(parts.next())) {
-                    sum = EditCounts.merge(before, part);
+                    sum = EditCounts.merge(Arrays.asList(before, part));
                 }
             }
             return sum.toBytes();

@@ -77,7 +77,7 @@ public final class SparkIndex implements AutoCloseable {
     private static List<Row[]> search(Resident<Recipe, EditIndex> index, List<Object[]> rows, SearchOptions options) {
         Recipe recipe = index.source;
         Sequences queries = Strings.pack(rows, row -> row[0], recipe.isText);
-        return index.use(Recipe::build, own -> own.search(queries, options, Tasks.runOptions())).stream()
+        return index.use(Recipe::build, own -> own.searchBatch(queries, options, Tasks.runOptions())).stream()
                 .map(hits -> hits.stream().map(recipe::describe).toArray(Row[]::new))
                 .collect(Collectors.toList());
     }

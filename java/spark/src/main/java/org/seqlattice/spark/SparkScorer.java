@@ -44,7 +44,7 @@ public final class SparkScorer implements AutoCloseable {
     private static List<Double> score(Resident<byte[], EditModel> model, List<Object[]> pairs, boolean isText) {
         Sequences inputs = Strings.pack(pairs, pair -> pair[0], isText);
         Sequences outputs = Strings.pack(pairs, pair -> pair[1], isText);
-        double[] scores = model.use(EditModel::fromBytes, own -> own.logProbs(inputs, outputs, Tasks.runOptions()));
+        double[] scores = model.use(EditModel::fromBytes, own -> own.logProbBatch(inputs, outputs, Tasks.runOptions()));
         return Arrays.stream(scores).boxed().collect(Collectors.toList());
     }
 

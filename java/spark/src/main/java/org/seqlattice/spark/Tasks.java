@@ -19,7 +19,7 @@ final class Tasks {
         TaskContext task = TaskContext.get();
         return RunOptions.builder()
                 .threads(task.cpus())
-                .listener(progress -> !task.isInterrupted())
+                .progress(progress -> !task.isInterrupted())
                 .build();
     }
 

@@ -18,7 +18,7 @@ import org.seqlattice.CrfObjective;
 import org.seqlattice.CrfSequences;
 import org.seqlattice.CrfTrainOptions;
 import org.seqlattice.CrfTrainReport;
-import org.seqlattice.CrfValue;
+import org.seqlattice.CrfEvaluation;
 import org.seqlattice.Internals;
 import org.seqlattice.Prior;
 import org.seqlattice.RunOptions;
@@ -93,7 +93,7 @@ class CrfTrainingTest {
                     .map(parameter -> parameter + random.nextGaussian())
                     .toArray();
             double[] gradient = new double[point.length];
-            CrfValue expected = model.evaluate(
+            CrfEvaluation expected = model.evaluate(
                     CrfObjective.EMPTY
                             .withLikelihood(known)
                             .withEntropy(pool, 0.3)
@@ -102,7 +102,7 @@ class CrfTrainingTest {
                     gradient,
                     RunOptions.DEFAULT);
             double[] foundGradient = new double[point.length];
-            CrfValue found = objective.evaluate(point, foundGradient);
+            CrfEvaluation found = objective.evaluate(point, foundGradient);
             assertClose(expected.value(), found.value());
             assertClose(expected.logLikelihood(), found.logLikelihood());
             assertClose(expected.entropy(), found.entropy());

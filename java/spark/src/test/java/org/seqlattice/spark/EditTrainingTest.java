@@ -27,7 +27,7 @@ import org.apache.spark.sql.Row;
 import org.apache.spark.sql.RowFactory;
 import org.apache.spark.sql.types.StructType;
 import org.junit.jupiter.api.Test;
-import org.seqlattice.Edit;
+import org.seqlattice.EditAction;
 import org.seqlattice.EditCorpus;
 import org.seqlattice.EditIndex;
 import org.seqlattice.EditModel;
@@ -50,7 +50,7 @@ class EditTrainingTest {
                 expected.parameters().editRateAfterKeep(), found.parameters().editRateAfterKeep());
         assertClose(
                 expected.parameters().editRateAfterEdit(), found.parameters().editRateAfterEdit());
-        for (Edit edit : expected.parameters().edits()) {
+        for (EditAction edit : expected.parameters().edits()) {
             double probability = found.parameters().editProb(edit.kind(), edit.input(), edit.output());
             assertClose(Math.log(edit.probability()), Math.log(probability));
         }
@@ -85,13 +85,13 @@ class EditTrainingTest {
         byte[] undisturbed = assertFiveStepsAgree(pairs, () -> {});
 
         AtomicInteger failures = new AtomicInteger();
-        SparkListener listener = new SparkListener() {
+        SparkListener callback = new SparkListener() {
             @Override
             public void onTaskEnd(SparkListenerTaskEnd end) {
                 failures.addAndGet(end.reason() instanceof ExceptionFailure ? 1 : 0);
             }
         };
-        spark().sparkContext().addSparkListener(listener);
+        spark().sparkContext().addSparkListener(callback);
         JavaRDD<EditPair> flaky = pairs.map(pair -> {
             TaskContext task = TaskContext.get();
             if (task.partitionId() % 4 == 1 && task.attemptNumber() == 0 && pair.weight == 2) {
@@ -107,7 +107,7 @@ class EditTrainingTest {
                         Runtime.getRuntime().halt(1);
                     }
                 }));
-        spark().sparkContext().removeSparkListener(listener);
+        spark().sparkContext().removeSparkListener(callback);
         assertTrue(failures.get() >= 5);
         assertNotEquals(executors, Cluster.onEachExecutor(() -> 0).keySet());
         assertArrayEquals(undisturbed, disturbed);

@@ -3,7 +3,7 @@ package cc.mallet.fst.semi_supervised;
 import cc.mallet.fst.Transducer;
 import cc.mallet.types.FeatureVectorSequence;
 import org.seqlattice.EntropyOutput;
-import org.seqlattice.EntropyResult;
+import org.seqlattice.EntropyResults;
 import org.seqlattice.mallet.PosteriorEntropy;
 
 /**
@@ -83,7 +83,7 @@ public class EntropyLattice {
     }
 
     private double fill(PosteriorEntropy paths, boolean alphas, boolean betas) {
-        EntropyResult result = paths.lattice().run(EntropyOutput.FORWARD_ENTROPIES, EntropyOutput.BACKWARD_ENTROPIES);
+        EntropyResults result = paths.lattice().run(EntropyOutput.FORWARD_ENTROPIES, EntropyOutput.BACKWARD_ENTROPIES);
         for (int position = 0, at = 0; position < latticeLength; position++) {
             for (int state = 0; state < numStates; state++, at++) {
                 LatticeNode node = getLatticeNode(position, state);

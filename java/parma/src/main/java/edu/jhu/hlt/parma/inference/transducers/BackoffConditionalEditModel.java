@@ -107,7 +107,7 @@ public class BackoffConditionalEditModel implements StringEditModel, Serializabl
             Arrays.setAll(scores, k -> score(xs[k], ys[k]));
             return scores;
         }
-        return model.logProbs(
+        return model.logProbBatch(
                 Glyphs.ofInputs(xs).sequences(), Glyphs.ofOutputs(ys).sequences(), RUN);
     }
 

@@ -4,24 +4,24 @@ import java.io.Serializable;
 import java.util.Arrays;
 
 /** The value of a {@link CrfObjective}, and its parts. Immutable. */
-public final class CrfValue implements Serializable {
+public final class CrfEvaluation implements Serializable {
     private static final long serialVersionUID = 1L;
 
     /** The value of no data. */
-    public static final CrfValue ZERO = new CrfValue(new double[5]);
+    public static final CrfEvaluation ZERO = new CrfEvaluation(new double[5]);
 
     /** In the order of the accessors, and then the number of sequences that have a label and a weight. */
     final double[] values;
 
-    CrfValue(double[] values) {
+    CrfEvaluation(double[] values) {
         this.values = values;
     }
 
     /** The value of the sum of two objectives. */
-    public CrfValue plus(CrfValue other) {
+    public CrfEvaluation plus(CrfEvaluation other) {
         double[] sums = new double[values.length];
         Arrays.setAll(sums, k -> values[k] + other.values[k]);
-        return new CrfValue(sums);
+        return new CrfEvaluation(sums);
     }
 
     /** The whole objective. Higher is better. */

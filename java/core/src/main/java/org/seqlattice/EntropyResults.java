@@ -7,14 +7,14 @@ package org.seqlattice;
  * <p>Entropies are in nats and never negative; MALLET's class gives minus these. A gradient is that of the entropy with
  * respect to a score, times the gradient scale.
  */
-public final class EntropyResult {
+public final class EntropyResults {
     private final double entropy;
     private final double logZ;
     private final double bestLogProb;
     /** By {@link EntropyOutput}. */
     private final Object[] outputs;
 
-    EntropyResult(double entropy, double logZ, double bestLogProb, Object[] outputs) {
+    EntropyResults(double entropy, double logZ, double bestLogProb, Object[] outputs) {
         this.entropy = entropy;
         this.logZ = logZ;
         this.bestLogProb = bestLogProb;

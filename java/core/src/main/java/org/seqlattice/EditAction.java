@@ -5,7 +5,7 @@ import java.util.Collections;
 import java.util.List;
 
 /** One action with its symbols, which are code points for a text model. Immutable. */
-public final class Edit {
+public final class EditAction {
     /** Stands where an action reads or writes nothing. */
     public static final int NO_SYMBOL = -1;
 
@@ -31,17 +31,17 @@ public final class Edit {
     private final int output;
     private final double probability;
 
-    private Edit(double[] packed, int start) {
+    private EditAction(double[] packed, int start) {
         kind = KINDS[(int) packed[start]];
         input = (int) packed[start + 1];
         output = (int) packed[start + 2];
         probability = packed[start + 3];
     }
 
-    static List<Edit> unpack(double[] packed) {
-        List<Edit> edits = new ArrayList<>(packed.length / FIELDS);
+    static List<EditAction> unpack(double[] packed) {
+        List<EditAction> edits = new ArrayList<>(packed.length / FIELDS);
         for (int start = 0; start < packed.length; start += FIELDS) {
-            edits.add(new Edit(packed, start));
+            edits.add(new EditAction(packed, start));
         }
         return Collections.unmodifiableList(edits);
     }
@@ -68,6 +68,6 @@ public final class Edit {
 
     @Override
     public String toString() {
-        return "Edit[" + kind + ", input=" + input + ", output=" + output + ", probability=" + probability + "]";
+        return "EditAction[" + kind + ", input=" + input + ", output=" + output + ", probability=" + probability + "]";
     }
 }
