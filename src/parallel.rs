@@ -72,6 +72,16 @@ impl Execution<'_> {
         self.run(tasks, total_work, 3, &work, &mut reduce)
     }
 
+    /// Runs a job that has only one task, on the calling thread.
+    pub(crate) fn alone<R>(&mut self, total_work: u64, work: impl FnOnce(&mut Pulse) -> Result<R>) -> Result<R> {
+        self.report(&Progress::default())?;
+        let meter = Meter { done: AtomicU64::new(0), total: total_work, stopped: AtomicBool::new(false) };
+        let mut report = |progress: &Progress| self.report(progress);
+        let mut pulse = Pulse { meter: &meter, unreported: 0, observer: Some(&mut report), failure: None };
+        let outcome = work(&mut pulse);
+        pulse.failure.map_or(outcome, Err)
+    }
+
     fn run<T: Send, W: Default, R: Send>(
         &mut self,
         tasks: Vec<T>,

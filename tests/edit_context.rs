@@ -95,7 +95,7 @@ fn outputs_sum_to_one_and_samples_and_best_outputs_follow_them() {
 fn an_alignment_spells_the_pair_and_is_one_term_of_its_sum() {
     let model = trained(5);
     for (input, output, _) in pairs(4, 100, 5) {
-        let alignment = model.align(&input[..], &output[..]).unwrap();
+        let alignment = model.align(&input[..], &output[..], &mut run()).unwrap();
         assert_eq!(alignment.edits.iter().filter_map(|edit| edit.input).collect::<Vec<_>>(), input);
         assert_eq!(alignment.edits.iter().filter_map(|edit| edit.output).collect::<Vec<_>>(), output);
         let sum = model.log_prob(&input[..], &output[..]).unwrap();
@@ -168,7 +168,7 @@ fn it_learns_rules_that_need_a_neighbour_and_tells_null_from_empty() {
     let [empty, null] = ["".into(), Sequence::Null].map(|input| model.prob(input, "").unwrap());
     // Lengths after the null input are close to geometric, and a mean of 4 leaves about a fifth for the empty output.
     assert!(empty > 0.9 && null < 0.25, "{empty} and {null}");
-    let index = EditIndex::new(&model, &["".into(), Sequence::Null][..], None).unwrap();
+    let index = EditIndex::new(&model, &["".into(), Sequence::Null][..], None, &mut run()).unwrap();
     let best = |query| index.search(query, &Default::default(), &mut run()).unwrap()[0].position;
     assert_eq!([best(""), best("toto")], [0, 1]);
     let average = |x: char, y: char| model.edit_prob(EditKind::Substitute, Some(x.into()), Some(y.into())).unwrap();
@@ -184,7 +184,7 @@ fn search_gives_what_scoring_every_candidate_gives() {
         let candidates: Vec<Sequence> = pairs.iter().map(|pair| pair.0[..].into()).chain([Sequence::Null]).collect();
         let weights: Vec<f64> = candidates.iter().map(|_| (20.0 * random.f64()).exp()).collect();
         for weights in [None, Some(&weights[..])] {
-            let index = EditIndex::new(&model, &candidates[..], weights).unwrap();
+            let index = EditIndex::new(&model, &candidates[..], weights, &mut run()).unwrap();
             for (k, (_, query, _)) in pairs.iter().enumerate().skip(1470).step_by(2) {
                 let execution = &mut every_level().nth(k / 2 % SimdLevel::available().len()).unwrap();
                 let mut scores = vec![0.0; candidates.len()];

@@ -55,7 +55,7 @@ fn the_accessors_give_the_model_and_an_alignment_is_its_best_path() {
     let (model, strings) = (trained(3), all_strings(3, 3));
     for (input, output) in strings.iter().flat_map(|input| strings.iter().map(move |output| (&input[..], &output[..])))
     {
-        let (paths, alignment) = (paths(&model, input, output, false), model.align(input, output).unwrap());
+        let (paths, alignment) = (paths(&model, input, output, false), model.align(input, output, &mut run()).unwrap());
         assert_close(paths.iter().sum::<f64>().ln(), model.log_prob(input, output).unwrap(), 1e-12);
         assert_close(alignment.log_prob, paths.into_iter().fold(0.0, f64::max).ln(), 1e-12);
         assert_spells(&alignment, input, output);
@@ -67,13 +67,13 @@ fn a_long_pair_is_aligned_across_blocks() {
     let (model, random) = (trained(20), &mut Rng::with_seed(2));
     let input: Vec<u32> = (0..2400).map(|k| (k * 7 + k / 20) % 19).collect();
     let output: Vec<u32> = input.iter().enumerate().map(|(k, &x)| if k % 100 == 50 { 19 } else { x }).collect();
-    let alignment = model.align(&input[..], &output[..]).unwrap();
-    let piece = |(x, y)| model.align(x, y).unwrap().log_prob - (1.0 - model.edit_rates().after_keep).ln();
+    let alignment = model.align(&input[..], &output[..], &mut run()).unwrap();
+    let piece = |(x, y)| model.align(x, y, &mut run()).unwrap().log_prob - (1.0 - model.edit_rates().after_keep).ln();
     let pieces: f64 = input.chunks(100).zip(output.chunks(100)).map(piece).sum();
     assert_close(alignment.log_prob, pieces + (1.0 - model.edit_rates().after_keep).ln(), 1e-12);
 
     let (input, output, _) = noisy_pair(random, 2000, 20);
-    let alignment = model.align(&input[..], &output[..]).unwrap();
+    let alignment = model.align(&input[..], &output[..], &mut run()).unwrap();
     assert_spells(&alignment, &input, &output);
     let total = model.log_prob(&input[..], &output[..]).unwrap();
     assert!(alignment.log_prob < total && alignment.log_prob > 1.5 * total);
@@ -84,9 +84,12 @@ fn an_alignment_is_shown_in_columns() {
     let model = text_model();
     let pairs = [("东a b\n", "xa b\nc"), ("东", "x"), ("ab", "abc"), ("a b\n", "a b\n")];
     model.train(&text_corpus(&model, &pairs), None, &Default::default(), &mut run()).unwrap();
-    let shown = model.align(pairs[0].0, pairs[0].1).unwrap().to_string();
+    let shown = model.align(pairs[0].0, pairs[0].1, &mut run()).unwrap().to_string();
     assert_eq!(shown, "东 a ␣ b U+000A -\nS  | | | |      I\nx  a ␣ b U+000A c\n");
-    assert_eq!(symbol_model(20, 20).align(&[12, 3][..], &[3][..]).unwrap().to_string(), "12 3\nD  |\n-  3\n");
+    assert_eq!(
+        symbol_model(20, 20).align(&[12, 3][..], &[3][..], &mut run()).unwrap().to_string(),
+        "12 3\nD  |\n-  3\n"
+    );
 }
 
 #[test]
@@ -115,9 +118,9 @@ fn json_lists_the_likeliest_edits_first_and_keeps_text_as_text() {
 #[test]
 fn bad_input_is_refused_by_name() {
     let model = symbol_model(3, 2);
-    assert!(matches!(model.align(&[0][..], &[2][..]), Err(Error::NoPath(_))));
-    assert_refused(model.align(&[0][..], Sequence::Null), "output");
-    assert_refused(model.align(&[0; 70_000][..], &[0; 70_000][..]), "past the limit");
+    assert!(matches!(model.align(&[0][..], &[2][..], &mut run()), Err(Error::NoPath(_))));
+    assert_refused(model.align(&[0][..], Sequence::Null, &mut run()), "output");
+    assert_refused(model.align(&[0; 70_000][..], &[0; 70_000][..], &mut run()), "past the limit");
     assert_refused(model.edit_prob(Copy, Some(3), None), "input");
     assert_refused(model.edit_prob(Substitute, Some(0), None), "output is missing");
     assert_refused(model.edit_prob(Delete, Some(0), Some(0)), "output is set");

@@ -87,13 +87,13 @@ fn the_edit_model_survives() {
     starved(|run| model.log_prob_matrix(words, &words[..1], &mut scores, run));
     starved(|run| model.log_prob_batch(&[long][..], &[&long[..90]][..], &mut scores[..1], run));
     starved(|_| model.log_prob(&long[..90], long));
-    starved(|_| model.align(long, &long[..90]));
+    starved(|run| model.align(long, &long[..90], run));
     starved(|run| model.sample(words[0], 20_000, 1, run));
     starved(|run| model.best_outputs(words[0], 10, 10, run));
     let long_pair = EditCorpus::new(&model, &[long][..], &[&long[..90]][..], None).unwrap();
     starved(|run| model.expected_counts(&long_pair, run));
 
-    let index = starved(|_| EditIndex::new(&model, words, None));
+    let index = starved(|run| EditIndex::new(&model, words, None, run));
     starved(|run| index.search(words[0], &SearchOptions { limit: usize::MAX, ..Default::default() }, run));
     starved(|run| index.search(&long[..900], &Default::default(), run));
 }
@@ -109,7 +109,7 @@ fn the_context_model_survives() {
     let bytes = starved(|_| model.to_bytes());
     starved(|_| EditModel::from_bytes(&bytes));
     starved(|_| model.log_prob(long, &long[..90]));
-    let index = starved(|_| EditIndex::new(&model, words, None));
+    let index = starved(|run| EditIndex::new(&model, words, None, run));
     starved(|run| index.search(words[0], &Default::default(), run));
 }
 

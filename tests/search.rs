@@ -47,7 +47,7 @@ fn top(limit: usize) -> SearchOptions {
 
 /// Checks several limits and thresholds against a sorted scan, bit for bit.
 fn assert_exact(model: &EditModel, candidates: &[Sequence], weights: Option<&[f64]>, queries: &[Sequence]) {
-    let index = EditIndex::new(model, candidates, weights).unwrap();
+    let index = EditIndex::new(model, candidates, weights, &mut run()).unwrap();
     for (mut execution, &query) in every_level()
         .flat_map(|level| queries.iter().map(move |query| (Execution { simd: level.simd, ..run() }, query)))
     {
@@ -134,7 +134,7 @@ fn symbols_are_ranked_exactly_and_impossible_candidates_are_left_out() {
 #[test]
 fn an_index_keeps_its_model() {
     let model = text_model();
-    let index = EditIndex::new(&model, &["philip", "fillip"][..], None).unwrap();
+    let index = EditIndex::new(&model, &["philip", "fillip"][..], None, &mut run()).unwrap();
     let before = index.search("filip", &top(2), &mut run()).unwrap();
     model.em_step(&text_corpus(&model, &[("phil", "fil")]), &mut run()).unwrap();
     assert_ne!(model.log_prob("fillip", "filip").unwrap(), before[0].log_prob);
@@ -147,7 +147,8 @@ fn a_batch_agrees_with_single_searches_even_after_a_cancelled_one() {
     let (random, scripts) = (&mut Rng::with_seed(3), (SCRIPTS[0], SCRIPTS[0]));
     let model = trained(random, scripts, EditModelKind::Backoff, 5);
     let words: Vec<String> = (0..5200).map(|k| word(random, scripts.0, 4 + k % 6)).collect();
-    let (index, queries) = (EditIndex::new(&model, &views(&words[200..])[..], None).unwrap(), views(&words[..200]));
+    let (index, queries) =
+        (EditIndex::new(&model, &views(&words[200..])[..], None, &mut run()).unwrap(), views(&words[..200]));
     let singly: Vec<_> = queries.iter().map(|&query| index.search(query, &top(5), &mut run()).unwrap()).collect();
 
     let mut stop = |progress: &Progress| if progress.fraction > 0.0 { Err(Error::Cancelled) } else { Ok(()) };
@@ -162,7 +163,7 @@ fn confidence_tells_removed_answers_apart_better_than_the_score() {
     let (random, scripts) = (&mut Rng::with_seed(4), (SCRIPTS[0], SCRIPTS[1]));
     let model = trained(random, scripts, EditModelKind::Backoff, 12);
     let words: Vec<String> = (0..700).map(|k| word(random, scripts.0, 4 + k % 20)).collect();
-    let index = EditIndex::new(&model, &views(&words[200..])[..], None).unwrap();
+    let index = EditIndex::new(&model, &views(&words[200..])[..], None, &mut run()).unwrap();
     let best = |text: &String| index.search(&*misspelt(random, text, scripts, 15), &top(1), &mut run()).unwrap()[0];
     let hits: Vec<Hit> = words[..400].iter().map(best).collect();
     let separation = |measure: fn(&Hit) -> f64| {
@@ -177,15 +178,30 @@ fn confidence_tells_removed_answers_apart_better_than_the_score() {
 fn bad_input_is_refused_by_name() {
     let (model, words) = (text_model(), &["a", "b"][..]);
     for weight in [-1.0, f64::NAN, f64::INFINITY] {
-        assert_refused(EditIndex::new(&model, words, Some(&[1.0, weight])), "weights[1]");
+        assert_refused(EditIndex::new(&model, words, Some(&[1.0, weight]), &mut run()), "weights[1]");
     }
-    assert_refused(EditIndex::new(&model, words, Some(&[1.0])), "2 candidates but 1 weights");
-    assert_refused(EditIndex::new(&model, &[Sequence::Null, Sequence::Utf8(b"\xff")][..], None), "candidates[1]");
-    let index = EditIndex::new(&model, words, None).unwrap();
+    assert_refused(EditIndex::new(&model, words, Some(&[1.0]), &mut run()), "2 candidates but 1 weights");
+    assert_refused(
+        EditIndex::new(&model, &[Sequence::Null, Sequence::Utf8(b"\xff")][..], None, &mut run()),
+        "candidates[1]",
+    );
+    let index = EditIndex::new(&model, words, None, &mut run()).unwrap();
     assert_refused(index.search("a", &top(0), &mut run()), "limit is 0");
     assert_refused(index.search("a", &SearchOptions { limit: 1, min_score: f64::NAN }, &mut run()), "NaN");
     assert_refused(index.search_batch(&["a".into(), Sequence::Null][..], &top(1), &mut run()), "queries[1]");
-    for empty in [EditIndex::new(&model, &words[..0], None), EditIndex::new(&model, words, Some(&[0.0; 2]))] {
+    for empty in [
+        EditIndex::new(&model, &words[..0], None, &mut run()),
+        EditIndex::new(&model, words, Some(&[0.0; 2]), &mut run()),
+    ] {
         assert_eq!(empty.unwrap().search("a", &top(1), &mut run()).unwrap(), []);
     }
+}
+
+#[test]
+fn indexing_and_aligning_can_be_cancelled_under_way() {
+    let mut cancel = |progress: &Progress| if progress.fraction > 0.0 { Err(Error::Cancelled) } else { Ok(()) };
+    let (model, execution) = (text_model(), &mut Execution { progress: Some(&mut cancel), ..run() });
+    assert!(matches!(EditIndex::new(&model, &vec!["a"; 100_000][..], None, execution), Err(Error::Cancelled)));
+    let long = &*"ab".repeat(10_000);
+    assert!(matches!(model.align(long, long, execution), Err(Error::Cancelled)));
 }

@@ -31,7 +31,7 @@ static edit_hits *search(const edit_index *index, columns queries, size_t limit)
 
 static void measure_top_1(const char *name, edit_model_kind kind, columns pairs, columns list, columns queries) {
     edit_index *index;
-    CHECK(edit_index_new(trained(kind, pairs), list.first, NULL, list.count, &index, &error));
+    CHECK(edit_index_new(trained(kind, pairs), list.first, NULL, list.count, NULL, &index, &error));
     edit_hits *hits = search(index, queries, 1);
     double right = 0;
     for (size_t q = 0; q < queries.count; q++)
@@ -82,7 +82,7 @@ static void time_calls(columns pairs) {
 
 static void time_search(columns pairs, columns list, columns queries) {
     edit_index *index;
-    CHECK(edit_index_new(trained(EDIT_MODEL_CONTEXT, pairs), list.first, NULL, list.count, &index, &error));
+    CHECK(edit_index_new(trained(EDIT_MODEL_CONTEXT, pairs), list.first, NULL, list.count, NULL, &index, &error));
     if (queries.count > 100) queries.count = 100;
     TIME_FOR(BRIEFLY, "top_10", queries.count, edit_hits_free(search(index, queries, 10)));
 }

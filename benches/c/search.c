@@ -59,7 +59,7 @@ static void scan(const edit_model *model, columns list, columns queries, int sor
 
 static void time_records(const edit_model *model, columns list, columns queries) {
     edit_index *index;
-    CHECK(edit_index_new(model, list.first, NULL, list.count, &index, &error));
+    CHECK(edit_index_new(model, list.first, NULL, list.count, NULL, &index, &error));
     TIME_FOR(BRIEFLY, "top_10", queries.count, edit_hits_free(search(index, queries, 10, 1)));
     TIME_FOR(BRIEFLY, "scan", queries.count, scan(model, list, queries, 0));
 }
@@ -68,7 +68,7 @@ static void time_words(const edit_model *model, columns list, columns queries) {
     edit_index *index;
     columns few = first_of(queries, 5), random = gibberish(first_of(queries, 20), 0), unseen = gibberish(few, 1);
     double *numbers = NEW(double, list.count);
-    CHECK(edit_index_new(model, list.first, NULL, list.count, &index, &error));
+    CHECK(edit_index_new(model, list.first, NULL, list.count, NULL, &index, &error));
     TIME_FOR(BRIEFLY, "top_1", queries.count, edit_hits_free(search(index, queries, 1, 1)));
     TIME_FOR(BRIEFLY, "top_10", queries.count, edit_hits_free(search(index, queries, 10, 1)));
     TIME_FOR(BRIEFLY, "top_10_two_threads", queries.count, edit_hits_free(search(index, queries, 10, 2)));
@@ -80,7 +80,7 @@ static void time_words(const edit_model *model, columns list, columns queries) {
     TIME_FOR(BRIEFLY, "sorted_scan", few.count, scan(model, list, few, 1));
     if (!list.second[0].data) return;
     for (size_t k = 0; k < list.count; k++) numbers[k] = atof(list.second[k].data);
-    CHECK(edit_index_new(model, list.first, numbers, list.count, &index, &error));
+    CHECK(edit_index_new(model, list.first, numbers, list.count, NULL, &index, &error));
     TIME_FOR(BRIEFLY, "weighted_top_1", queries.count, edit_hits_free(search(index, queries, 1, 1)));
     TIME_FOR(BRIEFLY, "weighted_top_10", queries.count, edit_hits_free(search(index, queries, 10, 1)));
 }
@@ -97,7 +97,7 @@ static void time_build(const edit_model *model, columns words, columns queries) 
     }
     edit_index *index;
     double before = peak_megabytes(), start = now();
-    CHECK(edit_index_new(model, names, NULL, COUNT, &index, &error));
+    CHECK(edit_index_new(model, names, NULL, COUNT, NULL, &index, &error));
     printf("seconds\t%.3f\n", (now() - start) / 1e9);
     edit_hits_free(search(index, first_of(queries, 10), 10, 1));
     printf("megabytes\t%.1f\n", peak_megabytes() - before);
@@ -109,7 +109,7 @@ static void time_explaining(const edit_model *model, columns pairs) {
     edit_outputs *outputs;
     TIME_FOR(
         BRIEFLY, "align", pairs.count, for (size_t k = 0; k < pairs.count; k++) {
-            CHECK(edit_model_align(model, pairs.second[k], pairs.first[k], &alignment, &error));
+            CHECK(edit_model_align(model, pairs.second[k], pairs.first[k], NULL, &alignment, &error));
             edit_alignment_free(alignment);
         });
     TIME_FOR(
@@ -163,7 +163,7 @@ static void measure_confidence(const edit_model *model, columns list, columns qu
             if (!removed) kept[count++] = list.first[k];
         }
         edit_index *index;
-        CHECK(edit_index_new(model, kept, NULL, count, &index, &error));
+        CHECK(edit_index_new(model, kept, NULL, count, NULL, &index, &error));
         edit_hits *hits = search(index, queries, 1, 0);
         for (size_t q = 0; q < queries.count; q++) {
             const edit_hit *hit = edit_hits_get(hits, q, NULL);

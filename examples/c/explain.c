@@ -25,7 +25,7 @@ int main(void) {
 
     edit_alignment *alignment;
     size_t count;
-    CHECK(edit_model_align(model, name, seqlattice_text("kristof"), &alignment, &error));
+    CHECK(edit_model_align(model, name, seqlattice_text("kristof"), NULL, &alignment, &error));
     puts(edit_alignment_text(alignment));
     const edit_action *step = edit_alignment_get(alignment, &count);
     for (; step->kind != EDIT_END; step++) {

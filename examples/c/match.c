@@ -138,7 +138,7 @@ static void search(const edit_model *model, const table *candidates, const table
     options.limit = top;
     edit_index *index;
     double *weights = read_weights(candidates, 1);
-    CHECK(edit_index_new(model, candidates->column[0], weights, candidates->rows, &index, &error));
+    CHECK(edit_index_new(model, candidates->column[0], weights, candidates->rows, NULL, &index, &error));
     // Threads share each batch of queries. Its size keeps the hits in memory to about a million.
     for (size_t first = 0, batch = 1000000 / top + 1, count; first < queries->rows; first += batch) {
         const seqlattice_string *query = queries->column[0] + first;

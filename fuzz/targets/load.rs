@@ -48,9 +48,9 @@ fn use_edit_model(model: &EditModel) {
     let [input, output] = strings;
     let Some(score) = accepted(model.log_prob(input, output)) else { return };
     assert!(score <= 1e-9, "{score}");
-    accepted(model.align(input, output));
+    accepted(model.align(input, output, &mut Execution::default()));
     accepted(model.to_json());
-    if let Some(index) = accepted(EditIndex::new(model, &strings[..], None)) {
+    if let Some(index) = accepted(EditIndex::new(model, &strings[..], None, &mut Execution::default())) {
         let hits = index.search(output, &Default::default(), run).unwrap();
         assert!(hits.iter().all(|hit| (0.0..=1.0).contains(&hit.confidence)));
     }

@@ -17,11 +17,14 @@ use super::sequence::Sequence;
 use super::transducer::{Action, BACKOFF_STATES, ByWriter, CONTEXT_STATES, DRAWN, START_STATE, Transducer};
 use crate::error::{Error, Result, require};
 use crate::memory;
+use crate::parallel::{Execution, Pulse};
 
 /// The most cells, that is (input length + 1) * (output length + 1), in a pair that is aligned.
 pub const MAX_ALIGNMENT_CELLS: u64 = 1 << 32;
 /// A pair with no more cells than this is swept once.
 const BLOCK_CELLS: usize = 1 << 20;
+/// About how many nanoseconds one state of one cell takes.
+const WORK_PER_STATE: usize = 5;
 
 /// The likeliest way for a model to turn one string into another.
 ///
@@ -37,7 +40,12 @@ pub struct Alignment {
 
 impl EditModel {
     /// The likeliest alignment. Its symbols are those that the model sees, after normalisation and case folding.
-    pub fn align<'a>(&self, input: impl Into<Sequence<'a>>, output: impl Into<Sequence<'a>>) -> Result<Alignment> {
+    pub fn align<'a>(
+        &self,
+        input: impl Into<Sequence<'a>>,
+        output: impl Into<Sequence<'a>>,
+        execution: &mut Execution,
+    ) -> Result<Alignment> {
         let (model, mut pair) = (self.snapshot(), Pool::default());
         let rows =
             pair.push_input(&model, input.into()).map_err(|error| error.within("input"))?.map_or(0, <[u32]>::len);
@@ -47,11 +55,15 @@ impl EditModel {
             "lengths {rows} and {columns} make an alignment past the limit of {MAX_ALIGNMENT_CELLS} cells"
         );
         let (transducer, output) = (Transducer::new(&model, pair.nullable(0)), pair.get(1));
-        let edits = if model.context.is_some() {
-            Viterbi::<CONTEXT_STATES>::new(transducer, output)?.edits()
-        } else {
-            Viterbi::<BACKOFF_STATES>::new(transducer, output)?.edits()
-        }?;
+        let states = if model.context.is_some() { CONTEXT_STATES } else { BACKOFF_STATES };
+        let work = 2 * (rows as u64 + 1) * (columns as u64 + 1) * (states * WORK_PER_STATE) as u64;
+        let edits = execution.alone(work, |pulse| {
+            if model.context.is_some() {
+                Viterbi::<CONTEXT_STATES>::new(transducer, output)?.edits(pulse)
+            } else {
+                Viterbi::<BACKOFF_STATES>::new(transducer, output)?.edits(pulse)
+            }
+        })?;
         let log_prob = edits.iter().map(|edit| edit.probability.ln()).sum();
         Ok(Alignment { edits, log_prob, encoding: model.alphabet.encoding })
     }
@@ -91,7 +103,7 @@ impl<'a, const STATES: usize> Viterbi<'a, STATES> {
         Ok(Self { transducer, output, distinct, ids, log_writes, steps: Vec::new() })
     }
 
-    fn edits(mut self) -> Result<Vec<EditAction>> {
+    fn edits(mut self, pulse: &mut Pulse) -> Result<Vec<EditAction>> {
         let (input, width) = (self.transducer.input, self.output.len() + 1);
         let height = (BLOCK_CELLS / width).max(input.len().isqrt()).max(1);
         // Blocks share their border rows, since a step can lead from one block into the next.
@@ -102,7 +114,7 @@ impl<'a, const STATES: usize> Viterbi<'a, STATES> {
         row[0][START_STATE] = 0.0;
         for index in 0..=index {
             first_rows.push(memory::copied(&row)?);
-            self.sweep(block(index), &mut row)?;
+            self.sweep(block(index), &mut row, pulse)?;
         }
 
         let (mut i, mut j) = (input.len(), width - 1);
@@ -121,7 +133,7 @@ impl<'a, const STATES: usize> Viterbi<'a, STATES> {
         while (i, j) != (0, 0) {
             if i == block(index).start && index > 0 {
                 index -= 1;
-                self.sweep(block(index), &mut first_rows[index])?;
+                self.sweep(block(index), &mut first_rows[index], pulse)?;
             }
             let step = self.steps[(i - block(index).start) * width + j][state];
             let kind = step.kind.expect("a reached cell has a step");
@@ -144,7 +156,7 @@ impl<'a, const STATES: usize> Viterbi<'a, STATES> {
     }
 
     /// Takes `row` from the first of `rows` to the last, and records the steps on the way.
-    fn sweep(&mut self, rows: Range<usize>, row: &mut Vec<[f64; STATES]>) -> Result<()> {
+    fn sweep(&mut self, rows: Range<usize>, row: &mut Vec<[f64; STATES]>, pulse: &mut Pulse) -> Result<()> {
         let width = row.len();
         memory::grow(&mut self.steps, (rows.len() + 1) * width, [Step::default(); STATES])?;
         let (mut next, mut open) = (Vec::new(), Vec::new());
@@ -179,6 +191,7 @@ impl<'a, const STATES: usize> Viterbi<'a, STATES> {
                     }
                 }
             }
+            pulse.advance(width * STATES * WORK_PER_STATE)?;
             if i + 1 < rows.end {
                 std::mem::swap(row, &mut next);
             }

@@ -87,14 +87,29 @@ pub(super) unsafe fn path<'a>(pointer: *const c_char) -> Result<&'a Path> {
     unsafe { text(pointer, "path") }.map(Path::new)
 }
 
+/// Where a field of `Self` ends. No padding may follow it, as an old caller's would be read as a later field.
+macro_rules! size_through {
+    ($field:ident) => {
+        $crate::ffi::arguments::end_of_field::<Self, _>(std::mem::offset_of!(Self, $field), |whole| &whole.$field)
+    };
+}
+
+pub(super) use size_through;
+
+pub(super) const fn end_of_field<S, F>(offset: usize, _field: fn(&S) -> &F) -> usize {
+    let end = offset + size_of::<F>();
+    assert!(end.is_multiple_of(align_of::<S>()), "the struct ends in padding");
+    end
+}
+
 /// A struct that starts with its own size in bytes, and only ever grows at the end.
 ///
 /// # Safety
 /// The first field is a `size_t`, and every bit pattern is a valid value.
 pub(super) unsafe trait Extensible: Copy {
     const NAME: &'static str;
-    /// The size of the first release's struct.
-    const LEAST_SIZE: usize = size_of::<Self>();
+    /// The size of the first release's struct, by [`size_through`]. It stays as it is when fields are added.
+    const LEAST_SIZE: usize;
 
     fn defaults() -> Self;
 
@@ -139,4 +154,34 @@ pub(super) unsafe trait Extensible: Copy {
 /// Reads a C `bool` that is declared as a byte, since a stray value in a Rust `bool` would be undefined.
 pub(super) fn flag(value: u8) -> bool {
     value != 0
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[derive(Clone, Copy)]
+    #[repr(C)]
+    struct Grown {
+        size: size_t,
+        old: size_t,
+        new: size_t,
+    }
+
+    unsafe impl Extensible for Grown {
+        const NAME: &'static str = "grown";
+        const LEAST_SIZE: usize = size_through!(old);
+
+        fn defaults() -> Self {
+            Self { size: size_of::<Self>(), old: 0, new: 7 }
+        }
+    }
+
+    #[test]
+    fn a_struct_from_an_older_header_gets_defaults_for_later_fields() {
+        let older: [size_t; 2] = [size_of::<[size_t; 2]>(), 5];
+        let read = unsafe { Grown::read(older.as_ptr().cast()) }.unwrap();
+        assert_eq!((read.old, read.new), (5, 7));
+        assert!(Grown::check_size(size_of::<size_t>()).is_err());
+    }
 }

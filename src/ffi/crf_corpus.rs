@@ -4,7 +4,7 @@ use std::ffi::CStr;
 
 use libc::{c_char, size_t};
 
-use super::arguments::{Extensible, array, free, new_handle, reference, text};
+use super::arguments::{Extensible, array, free, new_handle, reference, size_through, text};
 use super::crf_model::{crf_model, model_at};
 use super::error::{guard, seqlattice_error, seqlattice_status};
 use crate::crf::{CrfCorpus, CrfSequences, Ids, UNKNOWN_LABEL};
@@ -45,6 +45,7 @@ pub struct crf_sequences {
 
 unsafe impl Extensible for crf_sequences {
     const NAME: &'static str = "crf_sequences";
+    const LEAST_SIZE: usize = size_through!(weights);
 
     fn defaults() -> Self {
         unsafe { std::mem::zeroed() }

@@ -4,7 +4,7 @@ use std::ptr;
 
 use libc::{c_char, c_void, size_t};
 
-use super::arguments::{Extensible, array, array_mut, flag, free, new_handle, path, reference, text};
+use super::arguments::{Extensible, array, array_mut, flag, free, new_handle, path, reference, size_through, text};
 use super::bytes::{self, seqlattice_bytes};
 use super::crf_corpus::{crf_sequences, names, sum, with_sequences};
 use super::error::{guard, seqlattice_error, seqlattice_status};
@@ -84,6 +84,7 @@ pub struct crf_structure {
 
 unsafe impl Extensible for crf_structure {
     const NAME: &'static str = "crf_structure";
+    const LEAST_SIZE: usize = size_through!(label_names);
 
     fn defaults() -> Self {
         unsafe { std::mem::zeroed() }

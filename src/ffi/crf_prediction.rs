@@ -2,7 +2,7 @@
 
 use libc::size_t;
 
-use super::arguments::{Extensible, array_mut, out};
+use super::arguments::{Extensible, array_mut, out, size_through};
 use super::buffers::{seqlattice_buffer, seqlattice_index_buffer, wanted};
 use super::crf_corpus::{corpus_at, crf_corpus};
 use super::crf_model::{crf_model, model_at};
@@ -35,6 +35,7 @@ pub struct crf_predictions {
 
 unsafe impl Extensible for crf_predictions {
     const NAME: &'static str = "crf_predictions";
+    const LEAST_SIZE: usize = size_through!(span_length);
 
     fn defaults() -> Self {
         unsafe { std::mem::zeroed() }

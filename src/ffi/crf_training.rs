@@ -2,7 +2,7 @@
 
 use libc::size_t;
 
-use super::arguments::{Extensible, flag};
+use super::arguments::{Extensible, flag, size_through};
 use super::buffers::{optional, seqlattice_buffer, seqlattice_values, wanted};
 use super::crf_corpus::{corpus_at, crf_corpus};
 use super::crf_model::{crf_model, model_at};
@@ -33,6 +33,7 @@ pub struct crf_objective {
 
 unsafe impl Extensible for crf_objective {
     const NAME: &'static str = "crf_objective";
+    const LEAST_SIZE: usize = size_through!(parameters);
 
     fn defaults() -> Self {
         unsafe { std::mem::zeroed() }
@@ -59,6 +60,7 @@ pub struct crf_evaluation {
 
 unsafe impl Extensible for crf_evaluation {
     const NAME: &'static str = "crf_evaluation";
+    const LEAST_SIZE: usize = size_through!(gradient);
 
     fn defaults() -> Self {
         unsafe { std::mem::zeroed() }
@@ -111,20 +113,21 @@ pub struct crf_train_options {
     pub l1: f64,
     /// How much the entropy of the unlabelled data counts, from 0. Default 0.001.
     pub entropy_weight: f64,
-    /// A phase has converged when three steps in a row each gain less than this share of the objective. From 0 to 1.
-    /// Default 1e-5.
-    pub tolerance: f64,
+    /// 1, the default, fits the labelled data alone before it adds the entropy, which is not concave. 0 starts with
+    /// both, for a model that is already trained.
+    pub supervised_first: u8,
     /// The most steps in each phase, at least 1. Default 500.
     pub max_iterations: u32,
     /// With dev data: end a phase after this many steps in a row without a new best dev log-likelihood. Default 10.
     pub patience: u32,
-    /// 1, the default, fits the labelled data alone before it adds the entropy, which is not concave. 0 starts with
-    /// both, for a model that is already trained.
-    pub supervised_first: u8,
+    /// A phase has converged when three steps in a row each gain less than this share of the objective. From 0 to 1.
+    /// Default 1e-5.
+    pub tolerance: f64,
 }
 
 unsafe impl Extensible for crf_train_options {
     const NAME: &'static str = "crf_train_options";
+    const LEAST_SIZE: usize = size_through!(tolerance);
 
     fn defaults() -> Self {
         let CrfTrainOptions { variance, l1, entropy_weight, tolerance, max_iterations, patience, supervised_first } =
@@ -162,6 +165,7 @@ pub struct crf_train_report {
 
 unsafe impl Extensible for crf_train_report {
     const NAME: &'static str = "crf_train_report";
+    const LEAST_SIZE: usize = size_through!(skipped);
 
     fn defaults() -> Self {
         Self::default()

@@ -8,6 +8,7 @@ use super::arguments::{free, lend, new_handle, out};
 use super::bytes::seqlattice_bytes;
 use super::edit_model::{edit_model, model_at};
 use super::error::{guard, seqlattice_error, seqlattice_status};
+use super::run_options::{execute, seqlattice_run_options};
 use super::string::seqlattice_string;
 use crate::edit::{EditAction, EditKind};
 use crate::error::Result;
@@ -75,11 +76,13 @@ pub unsafe extern "C" fn edit_model_align(
     model: *const edit_model,
     input: seqlattice_string,
     output: seqlattice_string,
+    run: *const seqlattice_run_options,
     alignment: *mut *mut edit_alignment,
     error: *mut *mut seqlattice_error,
 ) -> seqlattice_status {
     let make = || unsafe {
-        let found = model_at(model)?.align(input.sequence("input")?, output.sequence("output")?)?;
+        let (model, input, output) = (model_at(model)?, input.sequence("input")?, output.sequence("output")?);
+        let found = execute(run, |execution| model.align(input, output, execution))?;
         let text = CString::new(found.to_text()?).expect("a NUL is shown by its code");
         Ok(edit_alignment { actions: actions(&found.edits)?, log_prob: found.log_prob, text })
     };

@@ -2,7 +2,7 @@
 
 use libc::size_t;
 
-use super::arguments::{Extensible, array, free, lend, new_handle, reference};
+use super::arguments::{Extensible, array, free, lend, new_handle, reference, size_through};
 use super::edit_model::{edit_model, model_at};
 use super::error::{guard, seqlattice_error, seqlattice_status};
 use super::run_options::{execute, seqlattice_run_options};
@@ -50,6 +50,7 @@ pub struct edit_search_options {
 
 unsafe impl Extensible for edit_search_options {
     const NAME: &'static str = "edit_search_options";
+    const LEAST_SIZE: usize = size_through!(min_score);
 
     fn defaults() -> Self {
         let SearchOptions { limit, min_score } = SearchOptions::default();
@@ -86,13 +87,14 @@ pub unsafe extern "C" fn edit_index_new(
     candidates: *const seqlattice_string,
     weights: *const f64,
     count: size_t,
+    run: *const seqlattice_run_options,
     index: *mut *mut edit_index,
     error: *mut *mut seqlattice_error,
 ) -> seqlattice_status {
     let make = || unsafe {
         let candidates = Strings::new(candidates, count, "candidates")?;
         let weights = if weights.is_null() { None } else { Some(array(weights, count, "weights")?) };
-        EditIndex::new(model_at(model)?, &candidates, weights).map(edit_index)
+        execute(run, |execution| EditIndex::new(model_at(model)?, &candidates, weights, execution)).map(edit_index)
     };
     unsafe { guard(error, || new_handle(index, "index", make)) }
 }

@@ -2,7 +2,7 @@
 
 use libc::{c_char, c_void, size_t};
 
-use super::arguments::{Extensible, array_mut, flag, free, new_handle, out, path, reference, text};
+use super::arguments::{Extensible, array_mut, flag, free, new_handle, out, path, reference, size_through, text};
 use super::bytes::{self, seqlattice_bytes};
 use super::error::{guard, seqlattice_error, seqlattice_status};
 use super::run_options::{execute, seqlattice_run_options};
@@ -58,6 +58,7 @@ pub struct edit_model_options {
 
 unsafe impl Extensible for edit_model_options {
     const NAME: &'static str = "edit_model_options";
+    const LEAST_SIZE: usize = size_through!(characters);
 
     fn defaults() -> Self {
         let form = TextForm::default();
@@ -131,6 +132,7 @@ pub struct edit_model_info {
 
 unsafe impl Extensible for edit_model_info {
     const NAME: &'static str = "edit_model_info";
+    const LEAST_SIZE: usize = size_through!(smoothing);
 
     fn defaults() -> Self {
         Self::default()

@@ -2,7 +2,7 @@
 
 use libc::size_t;
 
-use super::arguments::{Extensible, out, write_optional};
+use super::arguments::{Extensible, out, size_through, write_optional};
 use super::edit_corpus::{corpus_at, edit_corpus};
 use super::edit_model::{edit_model, model_at};
 use super::error::{guard, seqlattice_error, seqlattice_status};
@@ -27,6 +27,7 @@ pub struct edit_train_options {
 
 unsafe impl Extensible for edit_train_options {
     const NAME: &'static str = "edit_train_options";
+    const LEAST_SIZE: usize = size_through!(patience);
 
     fn defaults() -> Self {
         let EditTrainOptions { tolerance, max_iterations, patience } = EditTrainOptions::default();
@@ -54,6 +55,7 @@ pub struct edit_train_report {
 
 unsafe impl Extensible for edit_train_report {
     const NAME: &'static str = "edit_train_report";
+    const LEAST_SIZE: usize = size_through!(dev_log_likelihood);
 
     fn defaults() -> Self {
         Self::default()

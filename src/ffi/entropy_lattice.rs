@@ -4,7 +4,7 @@ use std::ptr;
 
 use libc::size_t;
 
-use super::arguments::{Extensible, flag};
+use super::arguments::{Extensible, flag, size_through};
 use super::buffers::{optional, seqlattice_buffer, seqlattice_index_buffer, seqlattice_values, wanted};
 use super::entropy_spans::entropy_spans;
 use super::error::{guard, seqlattice_error, seqlattice_status};
@@ -100,6 +100,7 @@ pub struct entropy_results {
 
 unsafe impl Extensible for entropy_lattice {
     const NAME: &'static str = "entropy_lattice";
+    const LEAST_SIZE: usize = size_through!(final_scores);
 
     fn defaults() -> Self {
         unsafe { std::mem::zeroed() }
@@ -108,6 +109,7 @@ unsafe impl Extensible for entropy_lattice {
 
 unsafe impl Extensible for entropy_results {
     const NAME: &'static str = "entropy_results";
+    const LEAST_SIZE: usize = size_through!(spans);
 
     fn defaults() -> Self {
         unsafe { std::mem::zeroed() }

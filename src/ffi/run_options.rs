@@ -2,7 +2,7 @@
 
 use libc::{c_int, c_void, size_t};
 
-use super::arguments::Extensible;
+use super::arguments::{Extensible, size_through};
 use crate::error::{Error, Result};
 use crate::parallel::{Execution, Progress};
 
@@ -47,6 +47,7 @@ pub struct seqlattice_run_options {
 
 unsafe impl Extensible for seqlattice_run_options {
     const NAME: &'static str = "seqlattice_run_options";
+    const LEAST_SIZE: usize = size_through!(user_data);
 
     fn defaults() -> Self {
         Self { size: size_of::<Self>(), threads: 0, progress: None, user_data: std::ptr::null_mut() }

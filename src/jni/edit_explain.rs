@@ -4,7 +4,7 @@ use jni::objects::{JByteArray, JDoubleArray, JObject, JObjectArray};
 use jni::sys::{jboolean, jdouble, jint};
 
 use super::arrays::new;
-use super::call::natives;
+use super::call::{execute, natives};
 use super::handle::Handle;
 use super::sequences::with_pair;
 use crate::edit::{EditAction, EditKind, EditModel};
@@ -32,11 +32,14 @@ natives! { Alignment:
         input_length: jint,
         output_length: jint,
         parts: JObjectArray<'local>,
+        run: JObject<'local>,
     ) -> () {
         let (model, lengths) = (model.get::<EditModel>()?, (input_length, output_length));
         // SAFETY: the pointer is this call's own.
         let raw = unsafe { jni::EnvUnowned::from_raw(env.get_raw()) };
-        let found = with_pair(&raw, (&units, is_text), lengths, |input, output| model.align(input, output))?;
+        let found = with_pair(&raw, (&units, is_text), lengths, |input, output| {
+            execute(env, 1, &run, |execution| model.align(input, output, execution))
+        })?;
         let (edits, log_prob) = (new(env, &packed(&found.edits)?)?, new(env, &[found.log_prob])?);
         let text = new(env, found.to_text()?.as_bytes())?;
         parts.set_element(env, 0, edits)?;

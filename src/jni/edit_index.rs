@@ -11,9 +11,17 @@ use crate::memory;
 use crate::search::{EditIndex, Hit, SearchOptions};
 
 natives! { EditIndex:
-    fn nativeNew(env, model: Handle, candidates: JObject<'local>, weights: JDoubleArray<'local>) -> Handle {
+    fn nativeNew(
+        env,
+        model: Handle,
+        candidates: JObject<'local>,
+        weights: JDoubleArray<'local>,
+        threads: jint,
+        run: JObject<'local>,
+    ) -> Handle {
         let (candidates, weights) = (PackedSequences::read(env, &candidates)?, read_optional(env, &weights)?);
-        EditIndex::new(model.get()?, &candidates, weights.as_deref()).map(Handle::new)
+        let (model, weights) = (model.get()?, weights.as_deref());
+        execute(env, threads, &run, |execution| EditIndex::new(model, &candidates, weights, execution)).map(Handle::new)
     }
 
     // For each query: the number of hits, and then the four fields of each.

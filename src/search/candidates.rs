@@ -2,12 +2,18 @@
 
 use crate::edit::pool::Pool;
 use crate::edit::snapshot::Snapshot;
-use crate::edit::{MAX_WEIGHT, Sequences};
+use crate::edit::{MAX_WEIGHT, Sequence};
 use crate::error::{Result, require};
 use crate::memory;
+use crate::parallel::Pulse;
 
 /// The most candidates in an index.
 pub const MAX_CANDIDATES: usize = i32::MAX as usize;
+/// About how many nanoseconds a candidate takes in each stage of building an index.
+pub(super) const WORK_PER_CANDIDATE: usize = 100;
+
+/// A count, and the string at each position.
+pub(super) type Strings<'a> = (usize, &'a dyn Fn(usize) -> Result<Sequence<'a>>);
 
 /// Entries are ordered by length, and then by their symbols. Candidates of weight 0 belong to none.
 pub(super) struct Candidates {
@@ -22,8 +28,7 @@ pub(super) struct Candidates {
 }
 
 impl Candidates {
-    pub fn new<L: Sequences + ?Sized>(model: &Snapshot, strings: &L, weights: Option<&[f64]>) -> Result<Self> {
-        let count = strings.count();
+    pub fn new(model: &Snapshot, (count, get): Strings, weights: Option<&[f64]>, pulse: &mut Pulse) -> Result<Self> {
         require!(count <= MAX_CANDIDATES, "there are {count} candidates; the limit is {MAX_CANDIDATES}");
         let given = weights.map_or(count, <[f64]>::len);
         require!(given == count, "there are {count} candidates but {given} weights");
@@ -35,8 +40,9 @@ impl Candidates {
         }
         let mut pool = Pool::default();
         for k in 0..count {
-            let pushed = strings.get(k).and_then(|string| pool.push_input(model, string));
+            let pushed = get(k).and_then(|string| pool.push_input(model, string));
             pushed.map_err(|error| error.within(format_args!("candidates[{k}]")))?;
+            pulse.advance(WORK_PER_CANDIDATE)?;
         }
 
         // Only a context model tells the null input from an empty one.

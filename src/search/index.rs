@@ -3,7 +3,7 @@
 use std::sync::{Arc, Mutex, PoisonError};
 
 use super::background::Background;
-use super::candidates::Candidates;
+use super::candidates::{Candidates, Strings, WORK_PER_CANDIDATE};
 use super::ranking::{Hit, Ranking};
 use super::sieve::{Sieve, Sifting};
 use super::trie::{LONGEST, Trie};
@@ -46,7 +46,8 @@ impl Default for SearchOptions {
 /// ```
 /// use seqlattice::{EditIndex, EditModel, Execution, SearchOptions};
 ///
-/// let index = EditIndex::new(&EditModel::new(&Default::default())?, &["ralph", "rachel"][..], None)?;
+/// let model = EditModel::new(&Default::default())?;
+/// let index = EditIndex::new(&model, &["ralph", "rachel"][..], None, &mut Execution::default())?;
 /// let hits = index.search("ralf", &SearchOptions::default(), &mut Execution::default())?;
 /// assert_eq!(hits[0].position, 0);
 /// # Ok::<(), seqlattice::Error>(())
@@ -74,13 +75,33 @@ struct Scratch {
 impl EditIndex {
     /// Copies the candidates. Weights, such as word counts, are from 0 to 1e100 and need not sum to 1; `None` means 1
     /// each. A candidate of weight 0 is never a hit.
-    pub fn new<L: Sequences + ?Sized>(model: &EditModel, candidates: &L, weights: Option<&[f64]>) -> Result<Self> {
-        let model = model.snapshot().clone();
-        let candidates = Candidates::new(&model, candidates, weights)?;
-        let (trie, background) =
-            (Trie::new(&candidates, model.context.is_none())?, Background::new(&model, &candidates)?);
-        let sieve = model.context.as_ref().map(|arcs| Sieve::new(arcs, &candidates)).transpose()?;
-        Ok(Self { model, candidates, trie, sieve, background, idle: Mutex::default() })
+    pub fn new<L: Sequences + ?Sized>(
+        model: &EditModel,
+        candidates: &L,
+        weights: Option<&[f64]>,
+        execution: &mut Execution,
+    ) -> Result<Self> {
+        Self::build(model.snapshot().clone(), (candidates.count(), &|k| candidates.get(k)), weights, execution)
+    }
+
+    fn build(
+        model: Arc<Snapshot>,
+        strings: Strings,
+        weights: Option<&[f64]>,
+        execution: &mut Execution,
+    ) -> Result<Self> {
+        // Encoding reports as it goes, and the other three stages as each ends.
+        let stage = strings.0.saturating_mul(WORK_PER_CANDIDATE);
+        execution.alone((stage as u64).saturating_mul(4), |pulse| {
+            let candidates = Candidates::new(&model, strings, weights, pulse)?;
+            pulse.advance(stage)?;
+            let trie = Trie::new(&candidates, model.context.is_none())?;
+            pulse.advance(stage)?;
+            let background = Background::new(&model, &candidates)?;
+            pulse.advance(stage)?;
+            let sieve = model.context.as_ref().map(|arcs| Sieve::new(arcs, &candidates)).transpose()?;
+            Ok(Self { model, candidates, trie, sieve, background, idle: Mutex::default() })
+        })
     }
 
     /// How many candidates it was built from.

@@ -22,10 +22,10 @@ static void an_index_ranks_and_outlives_its_model(void) {
     edit_index *index, *none;
     edit_hits *hits;
     size_t count;
-    OK(edit_index_new(model, words, weights, 4, &index, &error));
+    OK(edit_index_new(model, words, weights, 4, NULL, &index, &error));
     OK(edit_model_log_prob(model, words[1], queries[0], &log_prob, &error));
     weights[3] = -1;
-    REFUSED(edit_index_new(model, words, weights, 4, &none, &error), "weights[3]");
+    REFUSED(edit_index_new(model, words, weights, 4, NULL, &none, &error), "weights[3]");
     CHECK(none == NULL);
     edit_model_free(model);
 
@@ -51,7 +51,7 @@ static void an_index_ranks_and_outlives_its_model(void) {
 static void a_model_explains_itself(const edit_model *model) {
     edit_alignment *alignment;
     size_t count;
-    OK(edit_model_align(model, T("cat"), T("kat"), &alignment, &error));
+    OK(edit_model_align(model, T("cat"), T("kat"), NULL, &alignment, &error));
     const edit_action *steps = edit_alignment_get(alignment, &count);
     CHECK(count == 4 && steps[0].kind == EDIT_SUBSTITUTE && steps[0].input == 'c' && steps[0].output == 'k');
     CHECK(steps[3].kind == EDIT_END && steps[3].input == EDIT_NO_SYMBOL && edit_alignment_log_prob(alignment) < 0);

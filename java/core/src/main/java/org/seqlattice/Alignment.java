@@ -12,9 +12,9 @@ public final class Alignment {
     private final double logProb;
     private final String text;
 
-    Alignment(NativeHandle.Lease model, PackedPair pair) {
+    Alignment(NativeHandle.Lease model, PackedPair pair, RunOptions run) {
         Object[] parts = new Object[3];
-        nativeAlign(model.address, pair.units, pair.isText, pair.inputLength, pair.outputLength, parts);
+        nativeAlign(model.address, pair.units, pair.isText, pair.inputLength, pair.outputLength, parts, run.monitor());
         edits = EditAction.unpack((double[]) parts[0]);
         logProb = ((double[]) parts[1])[0];
         text = new String((byte[]) parts[2], StandardCharsets.UTF_8);
@@ -37,5 +37,5 @@ public final class Alignment {
     }
 
     private static native void nativeAlign(
-            long model, Object units, boolean isText, int inputLength, int outputLength, Object[] parts);
+            long model, Object units, boolean isText, int inputLength, int outputLength, Object[] parts, RunOptions run);
 }

@@ -19,8 +19,8 @@ import java.util.Objects;
  * built, even if that model is trained or closed.
  */
 public final class EditIndex extends NativeHandle {
-    EditIndex(Lease model, Sequences candidates, double[] weights) {
-        super(nativeNew(model.address, Objects.requireNonNull(candidates, "candidates"), weights));
+    EditIndex(Lease model, Sequences candidates, double[] weights, RunOptions run) {
+        super(nativeNew(model.address, Objects.requireNonNull(candidates, "candidates"), weights, run.threads, run.monitor()));
     }
 
     /** The hits for one query, best first. */
@@ -58,7 +58,7 @@ public final class EditIndex extends NativeHandle {
         return results;
     }
 
-    private static native long nativeNew(long model, Sequences candidates, double[] weights);
+    private static native long nativeNew(long model, Sequences candidates, double[] weights, int threads, RunOptions run);
 
     private static native double[] nativeSearch(
             long index, Sequences queries, int limit, double minScore, int threads, RunOptions run);

@@ -140,29 +140,44 @@ public final class EditModel extends SavedHandle implements Serializable {
         return index(candidates, null);
     }
 
+    /** As {@link #index(Sequences, double[], RunOptions)}, with the default options. */
+    public EditIndex index(Sequences candidates, double[] weights) {
+        return index(candidates, weights, RunOptions.DEFAULT);
+    }
+
     /**
      * Indexes candidates with priors from 0 to 1e100, such as word counts, or null for 1 each. They need not sum to 1.
      * A candidate of weight 0 is never a hit.
      */
-    public EditIndex index(Sequences candidates, double[] weights) {
+    public EditIndex index(Sequences candidates, double[] weights, RunOptions run) {
         try (Lease model = lease()) {
-            return new EditIndex(model, candidates, weights);
+            return new EditIndex(model, candidates, weights, run);
         }
     }
 
-    /** The likeliest alignment of a pair with at most 2^32 cells. */
+    /** As {@link #align(String, String, RunOptions)}, with the default options. */
     public Alignment align(String input, String output) {
-        return align(new PackedPair(input, output));
+        return align(input, output, RunOptions.DEFAULT);
+    }
+
+    /** The likeliest alignment of a pair with at most 2^32 cells. */
+    public Alignment align(String input, String output, RunOptions run) {
+        return align(new PackedPair(input, output), run);
+    }
+
+    /** As {@link #align(int[], int[], RunOptions)}, with the default options. */
+    public Alignment align(int[] input, int[] output) {
+        return align(input, output, RunOptions.DEFAULT);
     }
 
     /** The likeliest alignment of a pair with at most 2^32 cells. One of probability 0 throws {@link NoPathException}. */
-    public Alignment align(int[] input, int[] output) {
-        return align(new PackedPair(input, output));
+    public Alignment align(int[] input, int[] output, RunOptions run) {
+        return align(new PackedPair(input, output), run);
     }
 
-    private Alignment align(PackedPair pair) {
+    private Alignment align(PackedPair pair, RunOptions run) {
         try (Lease model = lease()) {
-            return new Alignment(model, pair);
+            return new Alignment(model, pair, run);
         }
     }
 

@@ -152,6 +152,8 @@ class SharedUseTest {
         model.close();
         RunOptions cancelling = interleaved(readers, progress -> false);
         assertThrows(CancellationException.class, () -> index.searchBatch(OUTPUTS, SearchOptions.top(2), cancelling));
+assertThrows(CancellationException.class, () -> model.index(OUTPUTS, null, cancelling));
+assertThrows(CancellationException.class, () -> model.align("a", "b", cancelling));
         assertEquals(Collections.singleton(expected), readers.closeUnderThem(index));
     }
 }
