@@ -106,7 +106,7 @@ typedef struct crf_sequences {
     // Those features, as NUL-terminated UTF-8. Composed and decomposed accents are the same. A feature that the
     // model has no weight for is ignored, and one that is repeated counts each time.
     const char *const *feature_names;
-    // Or their numbers.
+    // Or their numbers, which may be any below 2^32 - 1, such as hashes.
     const uint32_t *features;
     // For each of those features, its value, at most 1e100 in magnitude. NULL is 1 each.
     const double *values;
@@ -143,7 +143,7 @@ typedef struct crf_structure {
     uint32_t state_count;
     // From 1 to 2^20.
     uint32_t label_count;
-    // At most 2^28, as is the number of parameters.
+    // One more than the largest feature. Only those that have a weight take memory, so numbers may be hashes.
     uint32_t feature_count;
     // From 1 to 2^28.
     size_t arc_count;
@@ -175,8 +175,9 @@ typedef struct seqlattice_progress {
     uint32_t iteration;
     // 1 on the one report that ends each training step, and 0 on the others.
     uint8_t step_ended;
-    // When a step has ended: the training log-likelihood before it. Otherwise 0.
-    double log_likelihood;
+    // When a step has ended: what training maximises. For an edit model that is the log-likelihood before the step,
+    // and for a CRF the objective after it, with the prior and the penalties. Otherwise 0.
+    double objective;
     // When a step has ended and there is dev data: its log-likelihood after the step. Otherwise 0.
     double dev_log_likelihood;
 } seqlattice_progress;
@@ -243,7 +244,7 @@ typedef struct seqlattice_values {
     size_t length;
 } seqlattice_values;
 
-// log-likelihood(labelled) - entropy_weight * entropy(unlabelled) - sum(w * w) / (2 * variance).
+// log-likelihood(labelled) - entropy_weight * entropy(unlabelled) - inverse_variance * sum(w * w) / 2.
 // Sequences count by their weights. Start from all zeros, and set `size`.
 typedef struct crf_objective {
     // The size of this struct.
@@ -254,8 +255,8 @@ typedef struct crf_objective {
     const struct crf_corpus *unlabelled;
     // How much their entropy counts. -1 alone gives the entropy's own gradient.
     double entropy_weight;
-    // Of the Gaussian prior on every finite parameter; 0 for no prior.
-    double variance;
+    // 1 over the variance of the Gaussian prior on every finite parameter, from 0, which is no prior, to 1e100.
+    double inverse_variance;
     // Optional: parameters that stand in for the model's own, as an outside optimiser needs.
     struct seqlattice_values parameters;
 } crf_objective;
@@ -286,16 +287,17 @@ typedef struct crf_train_options {
     double l1;
     // How much the entropy of the unlabelled data counts, from 0. Default 0.001.
     double entropy_weight;
-    // A phase has converged when three steps in a row each gain less than this share of the objective. From 0 to 1.
-    // Default 1e-5.
-    double tolerance;
+    // 1, the default, fits the labelled data alone before it adds the entropy, which is not concave. 0 starts with
+    // both, for a model that is already trained.
+    uint8_t supervised_first;
     // The most steps in each phase, at least 1. Default 500.
     uint32_t max_iterations;
     // With dev data: end a phase after this many steps in a row without a new best dev log-likelihood. Default 10.
     uint32_t patience;
-    // 1, the default, fits the labelled data alone before it adds the entropy, which is not concave. 0 starts with
-    // both, for a model that is already trained.
-    uint8_t supervised_first;
+    // A phase has converged when its last five steps gain less than this share of the objective on average, and
+    // the length of the gradient, as a share of the objective, is below the square root of this. From 0 to 1.
+    // Default 1e-5.
+    double tolerance;
 } crf_train_options;
 
 // Why training stopped.
@@ -403,6 +405,8 @@ typedef struct edit_model_options {
 typedef struct edit_model_info {
     // The size of this struct. The caller sets it.
     size_t size;
+    // Its kind. A backoff model with the baseline's smoothing counts as the baseline, which only starts elsewhere.
+    edit_model_kind kind;
     // The size of the input alphabet now.
     uint32_t input_size;
     // The size of the output alphabet now.
@@ -415,8 +419,6 @@ typedef struct edit_model_info {
     uint8_t normalize;
     // 1 if text is case-folded.
     uint8_t fold_case;
-    // 1 for a context model.
-    uint8_t uses_context;
     // The smoothing strength.
     double smoothing;
 } edit_model_info;
@@ -542,7 +544,7 @@ typedef struct entropy_results {
 // A weight for each feature and label that are seen together.
 #define CRF_SUPPORT_SEEN 0
 
-// A weight for every feature and label. It is larger and slower, and often a little more accurate.
+// A weight for every label with every feature that is seen. It is larger and slower, and often a little more accurate.
 #define CRF_SUPPORT_ALL 1
 
 // Reads a symbol and writes the same one.
@@ -572,24 +574,6 @@ typedef struct entropy_results {
 // from an empty one. The calls that list edits give its averages over contexts.
 #define EDIT_MODEL_CONTEXT 2
 
-// The objective improved by less than the tolerance.
-#define SEQLATTICE_STOP_CONVERGED 0
-
-// The iteration limit was reached.
-#define SEQLATTICE_STOP_ITERATION_LIMIT 1
-
-// The dev data ran out of patience.
-#define SEQLATTICE_STOP_DEV_STALLED 2
-
-// The progress callback cancelled. The completed steps are kept.
-#define SEQLATTICE_STOP_CANCELLED 3
-
-// The training data is empty, or its weights are all 0. The model is unchanged.
-#define SEQLATTICE_STOP_NO_DATA 4
-
-// No step along the gradient improved the objective, although it should have. The completed steps are kept.
-#define SEQLATTICE_STOP_LINE_SEARCH_FAILED 5
-
 // The call succeeded.
 #define SEQLATTICE_OK 0
 
@@ -613,6 +597,24 @@ typedef struct entropy_results {
 
 // A bug in the library. The handles involved are unchanged.
 #define SEQLATTICE_INTERNAL_ERROR 7
+
+// The objective improved by less than the tolerance.
+#define SEQLATTICE_STOP_CONVERGED 0
+
+// The iteration limit was reached.
+#define SEQLATTICE_STOP_ITERATION_LIMIT 1
+
+// The dev data ran out of patience.
+#define SEQLATTICE_STOP_DEV_STALLED 2
+
+// The progress callback cancelled. The completed steps are kept.
+#define SEQLATTICE_STOP_CANCELLED 3
+
+// The training data is empty, or its weights are all 0. The model is unchanged.
+#define SEQLATTICE_STOP_NO_DATA 4
+
+// No step along the gradient improved the objective, although it should have. The completed steps are kept.
+#define SEQLATTICE_STOP_LINE_SEARCH_FAILED 5
 
 // UTF-8 bytes, for text models. They need no terminator, and may hold NUL.
 #define SEQLATTICE_STRING_TEXT 0
@@ -765,8 +767,7 @@ seqlattice_status crf_model_evaluate(const struct crf_model *model,
 void crf_train_options_init(struct crf_train_options *options, size_t size);
 
 // Takes L-BFGS steps from the current parameters: on `labelled`, and then with the entropy of `unlabelled` too. With
-// `dev`, keeps the step that scores it best. `unlabelled`, `dev` and `report` may be NULL. When a step ends, the
-// progress callback's `log_likelihood` is the objective after it.
+// `dev`, keeps the step that scores it best. `unlabelled`, `dev` and `report` may be NULL.
 //
 // The model changes once, at the end. Cancelling is a way to stop, not a failure: the completed steps are kept, and
 // the status is `SEQLATTICE_OK`.
@@ -843,6 +844,7 @@ void edit_counts_free(struct edit_counts *counts);
 seqlattice_status edit_model_align(const struct edit_model *model,
                                    struct seqlattice_string input,
                                    struct seqlattice_string output,
+                                   const struct seqlattice_run_options *run,
                                    struct edit_alignment **alignment,
                                    struct seqlattice_error **error);
 
@@ -937,6 +939,7 @@ seqlattice_status edit_index_new(const struct edit_model *model,
                                  const struct seqlattice_string *candidates,
                                  const double *weights,
                                  size_t count,
+                                 const struct seqlattice_run_options *run,
                                  struct edit_index **index,
                                  struct seqlattice_error **error);
 
@@ -984,7 +987,7 @@ seqlattice_status edit_model_copy(const struct edit_model *model,
 void edit_model_free(struct edit_model *model);
 
 // Describes a model as it is now.
-seqlattice_status edit_model_describe(const struct edit_model *model,
+seqlattice_status edit_model_get_info(const struct edit_model *model,
                                       struct edit_model_info *info,
                                       struct seqlattice_error **error);
 

@@ -13,6 +13,7 @@ mod format;
 mod jni;
 mod memory;
 mod optimize;
+mod order;
 mod parallel;
 mod search;
 mod simd;

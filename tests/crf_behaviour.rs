@@ -252,3 +252,77 @@ fn bad_input_is_named_and_changes_nothing() {
     }
     assert_refused(CrfModel::new(good.clone(), None, Some(&["x", "x"])), "\"x\" twice");
 }
+
+/// One word decides each label, and a second feature is noise from 0 to `scale`. `number` renumbers the words.
+fn words_and_noise(scale: f64, number: impl Fn(u32) -> u32) -> Vec<Sentence> {
+    let random = &mut Rng::with_seed(1);
+    let sentences = (0..200).map(|_| {
+        let words: Vec<u32> = (0..10).map(|_| random.u32(..50)).collect();
+        let tokens = words.iter().map(|&word| vec![(number(word), 1.0), (number(50), scale * random.f64())]).collect();
+        Sentence { tokens, labels: words.iter().map(|word| word % 5).collect(), weight: 1.0 }
+    });
+    sentences.collect()
+}
+
+fn trained_on(sentences: &[Sentence], support: CrfSupport, options: &CrfTrainOptions) -> (CrfModel, CrfTrainReport) {
+    let model = with_sequences(sentences, |data| CrfModel::first_order(data, support)).unwrap();
+    let report = model.train(&corpus(&model, sentences), None, None, options, &mut run()).unwrap();
+    let labels: Vec<u32> = sentences.iter().flat_map(|sentence| sentence.labels.clone()).collect();
+    assert!(model.tag(&corpus(&model, sentences), &mut run()).unwrap() == labels, "{report:?}");
+    (model, report)
+}
+
+#[test]
+fn a_feature_of_any_scale_trains_as_quickly_and_as_well() {
+    for l1 in [0.0, 0.1] {
+        let options = CrfTrainOptions { l1, ..Default::default() };
+        let train = |scale| trained_on(&words_and_noise(scale, |word| word), CrfSupport::Seen, &options).1;
+        let usual = train(1.0);
+        for report in [1e-9, 500.0, 1e4, 1e9, 1e100].map(train) {
+            assert!(
+                report.stop_reason == StopReason::Converged && report.iterations < 3 * usual.iterations,
+                "{report:?}"
+            );
+            assert_close(report.objective, usual.objective, 1e-2);
+        }
+    }
+}
+
+#[test]
+fn features_may_be_hashes() {
+    for support in [CrfSupport::Seen, CrfSupport::All] {
+        let train = |number: fn(u32) -> u32| trained_on(&words_and_noise(1.0, number), support, &Default::default());
+        let (plain, (hashed, report)) = (train(|word| word), train(|word| (word + 1).wrapping_mul(0x9e37_79b9)));
+        assert_close(report.objective, plain.1.objective, 1e-4);
+        let loaded = CrfModel::from_bytes(&hashed.to_bytes().unwrap()).unwrap();
+        assert_eq!(loaded.parameters().unwrap().len(), plain.0.parameters().unwrap().len());
+    }
+}
+
+#[test]
+fn names_that_are_given_decomposed_match_composed_input() {
+    let data = named(&["caf\u{e9}", "b", "c"], &["\u{e9}", "y", "y"]);
+    let usual = CrfModel::first_order(&data, CrfSupport::Seen).unwrap();
+    let given = CrfModel::new(usual.structure().clone(), Some(&["cafe\u{301}", "b", "c"]), Some(&["e\u{301}", "y"]));
+    let given = CrfModel::from_bytes(&given.unwrap().to_bytes().unwrap()).unwrap();
+    given.set_parameters(&usual.parameters().unwrap()).unwrap();
+    assert_eq!((given.find_label("\u{e9}"), given.label_name(0)), (Some(0), Some("e\u{301}")));
+    let [given, usual] = [given, usual].map(|model| {
+        let labelled = CrfCorpus::new(&model, &data).unwrap();
+        value_and_gradient(&model, &CrfObjective { labelled: Some(&labelled), ..Default::default() })
+    });
+    assert_eq!(given, usual);
+}
+
+#[test]
+fn a_negative_value_of_a_forbidden_feature_is_named() {
+    let data = CrfSequences { values: Some(&[1.0, -2.0, 1.0]), ..named(&["a", "b", "c"], &["x", "y", "x"]) };
+    let model = CrfModel::first_order(&data, CrfSupport::Seen).unwrap();
+    let (corpus, mut parameters) = (CrfCorpus::new(&model, &data).unwrap(), model.parameters().unwrap());
+    // After three states, the first label's bias and two weights, and the second label's bias.
+    parameters[10] = f64::NEG_INFINITY;
+    model.set_parameters(&parameters).unwrap();
+    let words = "sequence 0: feature \"b\" has a negative value";
+    assert_refused(model.tag(&corpus, &mut run()), words);
+    assert_refused(model.train(&corpus, None, None, &exact(), &mut run()), words);
+}

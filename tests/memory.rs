@@ -19,6 +19,8 @@ const LARGE: usize = 70_000;
 thread_local! {
     /// How many more large allocations this thread may make.
     static ALLOWANCE: Cell<usize> = const { Cell::new(usize::MAX) };
+    /// The bytes that this thread has allocated, less those that it has freed.
+    static HELD: Cell<isize> = const { Cell::new(0) };
 }
 
 struct Rationed;
@@ -28,10 +30,12 @@ unsafe impl GlobalAlloc for Rationed {
         if layout.size() >= LARGE && ALLOWANCE.replace(ALLOWANCE.get().saturating_sub(1)) == 0 {
             return std::ptr::null_mut();
         }
+        HELD.set(HELD.get() + layout.size() as isize);
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        HELD.set(HELD.get() - layout.size() as isize);
         unsafe { System.dealloc(pointer, layout) }
     }
 }
@@ -141,6 +145,26 @@ fn the_crf_survives() {
             run,
         )
     });
+}
+
+#[test]
+fn a_crf_holds_no_memory_for_a_past_sequence_or_for_unused_feature_numbers() {
+    let (labels, features): (Vec<u32>, Vec<u32>) =
+        (0..20_000).map(|token| (token % 50, u32::MAX - 1 - token % 7)).unzip();
+    let data = CrfSequences {
+        lengths: &[20_000],
+        feature_counts: &vec![1; 20_000],
+        features: Ids::Numbers(&features),
+        values: None,
+        labels: Some(Ids::Numbers(&labels)),
+        weights: None,
+    };
+    let (before, run) = (HELD.get(), &mut Execution { threads: 1, ..run() });
+    let model = CrfModel::first_order(&data, CrfSupport::Seen).unwrap();
+    let corpus = CrfCorpus::new(&model, &data).unwrap();
+    let objective = CrfObjective { unlabelled: Some(&corpus), entropy_weight: 1.0, ..Default::default() };
+    model.evaluate(&objective, None, Some(&mut model.parameters().unwrap()), run).unwrap();
+    assert!(HELD.get() - before < 2_000_000, "{} bytes", HELD.get() - before);
 }
 
 #[test]

@@ -3,7 +3,8 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use super::layout::{FeatureRow, Layout, NONE};
+use super::feature_rows::FeatureRow;
+use super::layout::{Layout, NONE};
 use super::model::CrfModel;
 use super::names::Names;
 use super::structure::{pieces, total};
@@ -113,7 +114,12 @@ impl<T> Uses<T> {
 
     #[inline(always)]
     pub fn group(&self, index: usize) -> impl Iterator<Item = (&T, f64)> + Clone {
-        let range = self.starts[index]..self.starts[index + 1];
+        self.groups(index..index + 1)
+    }
+
+    #[inline(always)]
+    fn groups(&self, groups: Range<usize>) -> impl Iterator<Item = (&T, f64)> + Clone {
+        let range = self.starts[groups.start]..self.starts[groups.end];
         let values = self.values.get(range.clone()).unwrap_or_default();
         self.items[range].iter().enumerate().map(|(at, item)| (item, values.get(at).copied().unwrap_or(1.0)))
     }
@@ -133,6 +139,8 @@ pub(super) struct Sequence {
 pub struct CrfCorpus {
     pub(super) layout: Arc<Layout>,
     pub(super) sequences: Vec<Sequence>,
+    /// The most tokens in one of them.
+    pub(super) longest: usize,
     /// Empty if none were given.
     pub(super) labels: Vec<u32>,
     /// For each token, where its features' padded rows start.
@@ -155,7 +163,7 @@ impl CrfCorpus {
             Ids::Numbers(numbers) => numbers,
             Ids::Names(names) => {
                 let known = names_for(&layout.feature_names, "features")?;
-                numbered = memory::collect(names.iter().map(|name| known.find(name).unwrap_or(NONE)))?;
+                numbered = known.find_all(names, NONE)?;
                 &numbered
             }
         };
@@ -171,7 +179,7 @@ impl CrfCorpus {
                 for (token, uses) in (0..layout.window().min(tokens.end - start) as u32).zip(&mut uses_of_tokens) {
                     for at in uses {
                         let value = given.values.map(|values| values[at]);
-                        match layout.features.get(features[at] as usize).filter(|_| value != Some(0.0)) {
+                        match layout.features.get(features[at]).filter(|_| value != Some(0.0)) {
                             None | Some(FeatureRow { length: 0, .. }) => {}
                             Some(&FeatureRow { start, length: NONE }) => rows.push(start, value)?,
                             Some(&row) => {
@@ -190,7 +198,8 @@ impl CrfCorpus {
             }
             sequences.push(Sequence { tokens, first_window, weight, labelled });
         }
-        Ok(Self { layout, sequences, labels, rows, hits })
+        let longest = given.lengths.iter().max().map_or(0, |&length| length as usize);
+        Ok(Self { layout, sequences, longest, labels, rows, hits })
     }
 
     /// The number of sequences.
@@ -208,6 +217,14 @@ impl CrfCorpus {
         let count = self.sequence_count();
         require!(sequence < count, "sequence is {sequence}, but the corpus has {count}");
         Ok(self.sequences[sequence].tokens.len())
+    }
+
+    /// Each use of a feature in a sequence: where its weights start in the packed table, and its value.
+    pub(super) fn uses(&self, sequence: &Sequence) -> impl Iterator<Item = (u32, f64)> {
+        let windows =
+            sequence.first_window..sequence.first_window + sequence.tokens.len().div_ceil(self.layout.window());
+        let hits = self.hits.groups(windows).map(|(hit, value)| (hit.row.start, value));
+        self.rows.groups(sequence.tokens.clone()).map(|(&start, value)| (start, value)).chain(hits)
     }
 
     /// How many sequences have a label that counts.
@@ -240,9 +257,10 @@ fn number_labels(layout: &Layout, labels: Ids) -> Result<Vec<u32>> {
         }
         Ids::Names(names) => {
             let known = names_for(&layout.label_names, "labels")?;
-            let number =
-                |name: &str| if name.is_empty() { UNKNOWN_LABEL } else { known.find(name).unwrap_or(FOREIGN_LABEL) };
-            memory::collect(names.iter().map(|name| number(name)))
+            let number = |name: &str| {
+                Ok(if name.is_empty() { UNKNOWN_LABEL } else { known.find(name)?.unwrap_or(FOREIGN_LABEL) })
+            };
+            memory::try_collect(names.iter().map(|name| number(name)))
         }
     }
 }

@@ -5,7 +5,8 @@ use std::ops::Range;
 use super::corpus::{CrfCorpus, Sequence};
 use super::layout::Layout;
 use super::weights::{Sums, Weights};
-use crate::error::Result;
+use crate::error::{Error, Result, invalid};
+use crate::memory;
 use crate::simd::rows::*;
 use crate::simd::*;
 
@@ -26,6 +27,30 @@ impl<'a> Instance<'a> {
 
     pub fn labels(&self) -> &'a [u32] {
         &self.corpus.labels[self.sequence.tokens.clone()]
+    }
+
+    /// A sweep sees only that a score is too large. If a forbidden feature's negative value made it so, this says that.
+    #[cold]
+    pub fn explain(&self, error: Error) -> Error {
+        let Some(feature) = matches!(error, Error::InvalidArgument(_)).then(|| self.forbidden_negative()).flatten()
+        else {
+            return error;
+        };
+        let name = self.layout.feature_names.as_ref().and_then(|names| names.get(feature as usize));
+        let feature = name.map_or_else(|| feature.to_string(), |name| format!("{name:?}"));
+        invalid!("feature {feature} has a negative value and a weight of minus infinity, so a score is infinite")
+    }
+
+    fn forbidden_negative(&self) -> Option<u32> {
+        let negative = self.corpus.uses(self.sequence).filter(|&(_, value)| value < 0.0);
+        let mut starts = memory::collect(negative.map(|(start, _)| start)).ok()?;
+        starts.sort_unstable();
+        self.layout.structure.features_of_sets().flatten().find(|&feature| {
+            self.layout.features.get(feature).is_some_and(|row| {
+                starts.binary_search(&row.start).is_ok()
+                    && self.weights.packed[row.places(self.layout.columns)].contains(&f64::NEG_INFINITY)
+            })
+        })
     }
 
     /// Whether the sequence is one window, so that all of its scores can be held.

@@ -34,6 +34,12 @@ fn number(ids: Ids, optional: bool) -> Result<(Vec<u32>, Option<Names>)> {
     }
 }
 
+fn distinct(mut features: Vec<u32>) -> Vec<u32> {
+    features.sort_unstable();
+    features.dedup();
+    features
+}
+
 /// Returns the layout and its untrained parameters.
 pub(super) fn first_order(data: &CrfSequences, support: CrfSupport) -> Result<(Layout, Vec<f64>)> {
     data.check()?;
@@ -46,11 +52,7 @@ pub(super) fn first_order(data: &CrfSequences, support: CrfSupport) -> Result<(L
     );
     let (features, feature_names) = number(data.features, false)?;
     let last = features.iter().max().copied();
-    require!(
-        last < Some(MAX_COUNT as u32),
-        "there is a feature {}; features must be below {MAX_COUNT}",
-        last.unwrap_or(0)
-    );
+    require!(last != Some(u32::MAX), "there is a feature {0}; features must be below {0}", u32::MAX);
 
     let mut structure = CrfStructure {
         state_count: count + 1,
@@ -64,7 +66,15 @@ pub(super) fn first_order(data: &CrfSequences, support: CrfSupport) -> Result<(L
     structure.arc_sets = memory::collect(structure.arcs.iter().zip(count..).flat_map(|(arc, own)| [arc.label, own]))?;
     structure.set_sizes = memory::filled(count as usize + structure.arcs.len(), 0)?;
     if support == CrfSupport::All {
-        structure.set_sizes[..count as usize].fill(DENSE_SET);
+        let seen = distinct(features);
+        let weights = seen.len().saturating_mul(count as usize);
+        require!(weights <= MAX_COUNT, "there would be {weights} parameters; the limit is {MAX_COUNT}");
+        let has_gaps = seen.len() < structure.feature_count as usize;
+        structure.set_sizes[..count as usize].fill(if has_gaps { seen.len() as u32 } else { DENSE_SET });
+        if has_gaps {
+            structure.set_features = memory::with_capacity(weights)?;
+            (0..count).for_each(|_| structure.set_features.extend_from_slice(&seen));
+        }
     } else {
         let mut seen = memory::filled(count as usize, Vec::new())?;
         for (uses, &label) in pieces(data.feature_counts.iter().map(|&count| count as usize)).zip(&labels) {
@@ -73,9 +83,7 @@ pub(super) fn first_order(data: &CrfSequences, support: CrfSupport) -> Result<(L
                 seen.extend_from_slice(&features[uses]);
             }
         }
-        for (size, mut seen) in structure.set_sizes.iter_mut().zip(seen) {
-            seen.sort_unstable();
-            seen.dedup();
+        for (size, seen) in structure.set_sizes.iter_mut().zip(seen.into_iter().map(distinct)) {
             *size = seen.len() as u32;
             memory::reserve(&mut structure.set_features, seen.len())?;
             structure.set_features.extend(seen);

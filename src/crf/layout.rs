@@ -4,13 +4,14 @@
 //! label and on their sets that have features, a slot is a state, and the biases make one table of transitions.
 //! Otherwise a slot is an arc's lane.
 
+use super::feature_rows::{FeatureRow, FeatureRows};
 use super::names::Names;
 use super::structure::{CrfStructure, MAX_COUNT};
-use super::workspace::Pools;
 use crate::chain::grid::Grid;
 use crate::chain::{EntropyArc, Topology};
 use crate::error::{Result, require};
 use crate::memory;
+use crate::order::order_by;
 use crate::simd::LANES;
 use crate::simd::rows::QUAD;
 
@@ -19,14 +20,6 @@ pub(super) const NONE: u32 = u32::MAX;
 const DENSE_SHARE: usize = 8;
 /// The most scores of arcs that a thread holds at once. Longer sequences are scored a window at a time.
 const WINDOW_SCORES: usize = 1 << 20;
-
-/// Where one feature's weights are in the packed table.
-#[derive(Clone, Copy, Default)]
-pub(super) struct FeatureRow {
-    pub start: u32,
-    /// How many entries it has, or [`NONE`] for a padded row with a place for each column.
-    pub length: u32,
-}
 
 pub(crate) struct Layout {
     pub structure: CrfStructure,
@@ -46,7 +39,7 @@ pub(crate) struct Layout {
     /// the columns are the slots. If not, these pairs of a column and a slot join them.
     pub(super) links: Option<Vec<(u32, u32)>>,
     pub(super) columns: usize,
-    pub(super) features: Vec<FeatureRow>,
+    pub(super) features: FeatureRows,
     /// The column of each entry. The packed table has the entries, the padded rows, and then the parts below.
     pub(super) entry_columns: Vec<u32>,
     /// Where it has a padded row of initial weights, one of final weights, and each set's bias.
@@ -55,7 +48,6 @@ pub(crate) struct Layout {
     pub(super) packed_length: usize,
     /// Each parameter's place in it.
     pub(super) places: Vec<u32>,
-    pub(super) pools: Pools,
 }
 
 impl Layout {
@@ -94,8 +86,7 @@ impl Layout {
         let (set_columns, columns, links) = assign_columns(links, structure.set_sizes.len(), slot_labels.len())?;
 
         let key = |&arc: &u32| (all[arc as usize].source as usize, all[arc as usize].label);
-        let mut order = memory::collect(0..all.len() as u32)?;
-        order.sort_unstable_by_key(|arc| (key(arc), *arc));
+        let order = order_by(all.len(), &|arc| [all[arc].source, all[arc].label, 0])?;
         let starts = memory::collect((0..states + 1).map(|state| order.partition_point(|arc| key(arc).0 < state)))?;
         let deterministic = order.windows(2).all(|pair| key(&pair[0]) != key(&pair[1]));
         let (labels, mut moves) = (structure.label_count as usize, Vec::new());
@@ -119,13 +110,12 @@ impl Layout {
             moves,
             links,
             columns,
-            features: Vec::new(),
+            features: FeatureRows::default(),
             entry_columns: Vec::new(),
             ends_at: 0,
             biases_at: 0,
             packed_length: 0,
             places: Vec::new(),
-            pools: Pools::default(),
         };
         layout.pack(&set_columns)?;
         Ok(layout)
@@ -135,14 +125,15 @@ impl Layout {
     fn pack(&mut self, set_columns: &[u32]) -> Result<()> {
         let structure = &self.structure;
         let in_use = || structure.features_of_sets().zip(set_columns).filter(|(_, column)| **column != NONE);
+        self.features = FeatureRows::new(structure.feature_count, structure.parameter_count());
         for feature in in_use().flat_map(|(features, _)| features) {
-            memory::grow(&mut self.features, feature as usize + 1, FeatureRow::default())?;
-            self.features[feature as usize].length += 1;
+            self.features.get_or_add(feature)?.length += 1;
         }
         let is_dense = |row: &FeatureRow| row.length > 1 && row.length as usize * DENSE_SHARE >= self.columns;
-        let entries: usize = self.features.iter().filter(|row| !is_dense(row)).map(|row| row.length as usize).sum();
+        let entries: usize =
+            self.features.rows.iter().filter(|row| !is_dense(row)).map(|row| row.length as usize).sum();
         let (mut next_entry, mut next_row) = (0, entries.next_multiple_of(LANES));
-        for row in &mut self.features {
+        for row in &mut self.features.rows {
             // An entry row's length counts up again as its entries are placed.
             let (next, room, length) = if is_dense(row) {
                 (&mut next_row, self.columns, NONE)
@@ -162,7 +153,7 @@ impl Layout {
         self.places.extend(ends.map(|place| (self.ends_at + place) as u32));
         for (set, (features, &column)) in structure.features_of_sets().zip(set_columns).enumerate() {
             self.places.push((self.biases_at + set) as u32);
-            self.places.extend(features.map(|feature| match self.features.get_mut(feature as usize) {
+            self.places.extend(features.map(|feature| match self.features.get_mut(feature) {
                 Some(FeatureRow { start, length: NONE }) if column != NONE => *start + column,
                 Some(FeatureRow { start, length }) if column != NONE => {
                     let place = *start + std::mem::replace(length, *length + 1);

@@ -5,9 +5,11 @@
 
 mod corpus;
 mod expectation;
+mod feature_rows;
 mod features;
 mod first_order;
 pub(crate) mod layout;
+mod magnitudes;
 mod model;
 mod n_best;
 pub(crate) mod names;
@@ -15,7 +17,7 @@ mod objective;
 mod predict;
 mod prior;
 mod stream;
-mod structure;
+pub(crate) mod structure;
 pub(crate) mod train;
 mod weights;
 mod workspace;

@@ -10,11 +10,12 @@ use super::first_order::{CrfSupport, first_order};
 use super::layout::Layout;
 use super::n_best::Labelling;
 use super::names::Names;
-use super::objective::{CrfEvaluation, CrfObjective};
+use super::objective::{CrfEvaluation, CrfObjective, Model};
 use super::predict::{CrfPredictions, predict};
 use super::structure::CrfStructure;
 use super::train::{CrfTrainOptions, CrfTrainReport, Data, Training};
 use super::weights::Weights;
+use super::workspace::Pools;
 use crate::error::{Result, require};
 use crate::memory;
 use crate::parallel::Execution;
@@ -59,6 +60,7 @@ impl Version {
 pub struct CrfModel {
     layout: Arc<Layout>,
     versions: Versioned<Version>,
+    pools: Pools,
 }
 
 impl CrfModel {
@@ -83,7 +85,11 @@ impl CrfModel {
 
     pub(crate) fn from_parts(layout: Layout, parameters: Vec<f64>, frozen: Option<Vec<bool>>) -> Result<Self> {
         let frozen = frozen.map_or_else(|| memory::filled(layout.structure.set_sizes.len(), false), Ok)?;
-        Ok(Self { versions: Versioned::new(Version::new(&layout, parameters, frozen)?), layout: Arc::new(layout) })
+        Ok(Self {
+            versions: Versioned::new(Version::new(&layout, parameters, frozen)?),
+            layout: Arc::new(layout),
+            pools: Pools::default(),
+        })
     }
 
     pub(crate) fn layout(&self) -> &Arc<Layout> {
@@ -97,7 +103,7 @@ impl CrfModel {
     /// Lends two vectors that are kept between calls, for a boundary that has to copy parameters and gradients.
     #[cfg(feature = "jni")]
     pub(crate) fn with_spare_vectors<R>(&self, job: impl FnOnce(&mut [Vec<f64>; 2]) -> Result<R>) -> Result<R> {
-        self.layout.pools.vectors.with(job)
+        self.pools.vectors.with(job)
     }
 
     /// Its states, arcs and weight sets.
@@ -112,7 +118,7 @@ impl CrfModel {
 
     /// The label with this name.
     pub fn find_label(&self, name: &str) -> Option<u32> {
-        self.layout.label_names.as_ref()?.find(name)
+        self.layout.label_names.as_ref()?.find(name).ok()?
     }
 
     /// `None` if there is no such feature, or the features have no names.
@@ -161,12 +167,10 @@ impl CrfModel {
     ) -> Result<CrfEvaluation> {
         let version = self.version();
         objective.check(&self.layout)?;
-        objective.evaluate(
-            (&self.layout, &version.frozen),
-            parameters.unwrap_or(&version.parameters),
-            gradient,
-            execution,
-        )
+        let model = Model { layout: &self.layout, frozen: &version.frozen, pools: &self.pools };
+        let outcome = objective.evaluate(model, parameters.unwrap_or(&version.parameters), gradient, execution);
+        self.pools.trim(&[objective.labelled, objective.unlabelled]);
+        outcome
     }
 
     /// L-BFGS from the current parameters, on `labelled` and then with the entropy of `unlabelled` too. With `dev`,
@@ -190,14 +194,18 @@ impl CrfModel {
     ) -> Result<CrfTrainReport> {
         self.update(execution, |current, execution| {
             let mut parameters = memory::copied(&current.parameters)?;
-            let report = Training::run(((&self.layout, &current.frozen), data, options), &mut parameters, execution)?;
+            // Training has scratch space of its own, which goes when it ends.
+            let model = Model { layout: &self.layout, frozen: &current.frozen, pools: &Pools::default() };
+            let report = Training::run((model, data, options), &mut parameters, execution)?;
             Ok(((report.kept_iteration > 0).then_some(parameters), report))
         })
     }
 
     /// Fills whichever of the outputs have a buffer.
     pub fn predict(&self, corpus: &CrfCorpus, outputs: CrfPredictions, execution: &mut Execution) -> Result<()> {
-        predict((&self.layout, &self.version().weights), corpus, outputs, execution)
+        let outcome = predict((&self.layout, &self.version().weights, &self.pools), corpus, outputs, execution);
+        self.pools.trim(&[Some(corpus)]);
+        outcome
     }
 
     /// The labels of each sequence's best path, one sequence after another.
@@ -220,20 +228,17 @@ impl CrfModel {
         let work = corpus.length(sequence)?.saturating_mul(layout.arcs.len()).saturating_mul(count.saturating_add(2));
         let instance =
             Instance { level, layout, weights: &version.weights, corpus, sequence: &corpus.sequences[sequence] };
-        let mut found = Vec::new();
-        execution.map_reduce(
-            vec![()],
-            work as u64,
-            |(): &mut (), (), pulse| layout.pools.workspaces.with(|workspace| instance.n_best(workspace, count, pulse)),
-            |results| found = results,
-        )?;
-        Ok(found)
+        let found = execution.alone(work as u64, |pulse| {
+            self.pools.workspaces.with(|workspace| instance.n_best(workspace, count, pulse))
+        });
+        self.pools.trim(&[Some(corpus)]);
+        found.map_err(|error| instance.explain(error))
     }
 }
 
 /// The clone shares the current version, which costs nothing, and is trained apart from then on.
 impl Clone for CrfModel {
     fn clone(&self) -> Self {
-        Self { layout: self.layout.clone(), versions: Versioned::new(self.version().clone()) }
+        Self { layout: self.layout.clone(), versions: Versioned::new(self.version().clone()), pools: Pools::default() }
     }
 }

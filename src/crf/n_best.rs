@@ -10,6 +10,7 @@ use super::workspace::Workspace;
 use crate::chain::scores::ScoreSource;
 use crate::error::{Result, require};
 use crate::memory::{self, row, row_mut};
+use crate::order::{descending, order_by};
 use crate::parallel::Pulse;
 
 /// The most label sequences that one call finds.
@@ -87,7 +88,7 @@ impl Instance<'_> {
                         }
                     }
                     labels.extend(take_best(&mut waiting, first).map(|branch| branch.label));
-                    prune(&mut waiting, count - results.len());
+                    prune(&mut waiting, count - results.len())?;
                 }
                 frontier.clear();
                 for group in moves.chunk_by(|left, right| (left.0, left.1) == (right.0, right.1)) {
@@ -130,7 +131,11 @@ impl Instance<'_> {
                 }
             }
         });
-        moves.sort_unstable_by_key(|&(label, target, _)| (label, target));
+        // One state's arcs are usually in order already.
+        if !moves.is_sorted_by_key(|&(label, target, _)| (label, target)) {
+            let order = order_by(moves.len(), &|index| [moves[index].0, moves[index].1, 0])?;
+            *moves = memory::collect(order.iter().map(|&index| moves[index as usize]))?;
+        }
         Ok(())
     }
 }
@@ -142,9 +147,10 @@ fn take_best(waiting: &mut Vec<Branch>, first: usize) -> Option<Branch> {
 }
 
 /// Each branch leads to a result, so only the best `wanted` can matter.
-fn prune(waiting: &mut Vec<Branch>, wanted: usize) {
+fn prune(waiting: &mut Vec<Branch>, wanted: usize) -> Result<()> {
     if waiting.len() > 2 * wanted {
-        waiting.select_nth_unstable_by(wanted, |left, right| right.score.total_cmp(&left.score));
-        waiting.truncate(wanted);
+        let order = order_by(waiting.len(), &|index| descending(waiting[index].score))?;
+        *waiting = memory::collect(order[..wanted].iter().map(|&index| waiting[index as usize]))?;
     }
+    Ok(())
 }

@@ -1,11 +1,10 @@
 //! The names of features or labels, and their numbers.
 
-use std::borrow::Cow;
 use std::hash::BuildHasher;
 
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
-use unicode_normalization::{UnicodeNormalization, is_nfc};
+use unicode_normalization::{IsNormalized, UnicodeNormalization, is_nfc_quick};
 
 use super::structure::MAX_COUNT;
 use crate::error::{Result, invalid, require};
@@ -19,10 +18,23 @@ pub(crate) struct Names {
     ends: Vec<usize>,
     numbers: HashTable<Entry>,
     hasher: RandomState,
+    /// For names that were given in another form: their NFC, and the number that each of those stands for.
+    aliases: Option<Box<(Names, Vec<u32>)>>,
 }
 
-fn composed(name: &str) -> Cow<'_, str> {
-    if name.is_ascii() || is_nfc(name) { name.into() } else { Cow::Owned(name.nfc().collect()) }
+/// The name in NFC, unless it is that already.
+#[inline]
+fn composed(name: &str) -> Result<Option<String>> {
+    if name.is_ascii() || is_nfc_quick(name.chars()) == IsNormalized::Yes {
+        return Ok(None);
+    }
+    let mut text = String::new();
+    // As a trait object, so that the library holds one copy of the normaliser.
+    for character in (&mut name.chars() as &mut dyn Iterator<Item = char>).nfc() {
+        text.try_reserve(character.len_utf8()).map_err(|_| memory::exhausted::<u8>(2 * text.len()))?;
+        text.push(character);
+    }
+    Ok((text != name).then_some(text))
 }
 
 /// Says where a name is, so that a lookup goes from the table straight to the text.
@@ -62,7 +74,14 @@ impl Names {
         let mut all = Self::default();
         for name in names {
             require!(all.find_exactly(name).is_none(), "{what} has {name:?} twice");
-            all.push(name)?;
+            let number = all.push(name)?;
+            if let Some(composed) = composed(name)? {
+                let (aliases, numbers) = &mut **all.aliases.get_or_insert_default();
+                if aliases.find_exactly(&composed).is_none() {
+                    aliases.push(&composed)?;
+                    memory::push(numbers, number)?;
+                }
+            }
         }
         Ok(all)
     }
@@ -91,22 +110,39 @@ impl Names {
         self.numbers.find(self.hasher.hash_one(name), |entry| entry.bytes(&self.text) == name).map(|entry| entry.number)
     }
 
-    /// Looks for the name as it is spelled, and then in NFC.
+    /// Looks for the name as it is spelled, and then for one with the same NFC.
     #[inline]
-    pub fn find(&self, name: &str) -> Option<u32> {
-        self.find_exactly(name).or_else(|| match composed(name) {
-            Cow::Owned(composed) => self.find_exactly(&composed),
-            Cow::Borrowed(_) => None,
-        })
+    pub fn find(&self, name: &str) -> Result<Option<u32>> {
+        self.find_exactly(name).map_or_else(|| self.find_equivalent(name), |number| Ok(Some(number)))
+    }
+
+    /// The same for many, with `missing` for a name that is not found.
+    pub fn find_all(&self, names: &[&str], missing: u32) -> Result<Vec<u32>> {
+        // A loop that cannot fail lets the lookups' cache misses overlap.
+        let mut numbers = memory::collect(names.iter().map(|name| self.find_exactly(name).unwrap_or(missing)))?;
+        for (number, name) in numbers.iter_mut().zip(names) {
+            if *number == missing && (self.aliases.is_some() || !name.is_ascii()) {
+                *number = self.find_equivalent(name)?.unwrap_or(missing);
+            }
+        }
+        Ok(numbers)
+    }
+
+    fn find_equivalent(&self, name: &str) -> Result<Option<u32>> {
+        let composed = composed(name)?;
+        Ok(composed.as_ref().and_then(|composed| self.find_exactly(composed)).or_else(|| {
+            let (aliases, numbers) = self.aliases.as_deref()?;
+            aliases.find_exactly(composed.as_deref().unwrap_or(name)).map(|alias| numbers[alias as usize])
+        }))
     }
 
     /// Adds a new name in NFC, so that composed and decomposed accents are the same.
     pub fn find_or_add(&mut self, name: &str) -> Result<u32> {
-        self.find(name).map_or_else(|| self.push(&composed(name)), Ok)
+        self.find(name)?.map_or_else(|| self.push(composed(name)?.as_deref().unwrap_or(name)), Ok)
     }
 
     fn push(&mut self, name: &str) -> Result<u32> {
-        let Self { text, ends, numbers, hasher } = self;
+        let Self { text, ends, numbers, hasher, .. } = self;
         let number = ends.len();
         require!(number < MAX_COUNT, "there are more than {MAX_COUNT} distinct names");
         require!(text.len() + name.len() < u32::MAX as usize, "the distinct names come to more than 4 GiB");

@@ -7,6 +7,7 @@ use super::features::Instance;
 use super::layout::Layout;
 use super::prior::Prior;
 use super::weights::{Sums, Weights};
+use super::workspace::Pools;
 use crate::chain::MAX_SCORE;
 use crate::error::{Result, require};
 use crate::memory;
@@ -47,6 +48,15 @@ pub struct CrfEvaluation {
     pub skipped: usize,
 }
 
+/// What a pass needs of a model, apart from its parameters.
+#[derive(Clone, Copy)]
+pub(super) struct Model<'a> {
+    pub layout: &'a Layout,
+    /// A flag for each weight set.
+    pub frozen: &'a [bool],
+    pub pools: &'a Pools,
+}
+
 struct Task<'a> {
     corpus: &'a CrfCorpus,
     sequences: Range<usize>,
@@ -65,10 +75,10 @@ impl<'a> CrfObjective<'a> {
         self.prior.check()
     }
 
-    /// The objective must have been checked. `frozen` has a flag for each weight set.
+    /// The objective must have been checked.
     pub(super) fn evaluate(
         &self,
-        (layout, frozen): (&Layout, &[bool]),
+        Model { layout, frozen, pools }: Model,
         parameters: &[f64],
         mut gradient: Option<&mut [f64]>,
         execution: &mut Execution,
@@ -79,7 +89,7 @@ impl<'a> CrfObjective<'a> {
             "gradient has {} values; the model has {needed}",
             found.unwrap_or(0)
         );
-        let (level, pools, wants_gradient) = (execution.simd, &layout.pools, gradient.is_some());
+        let (level, wants_gradient) = (execution.simd, gradient.is_some());
         let (tasks, work) = self.tasks(layout)?;
         let (mut total, mut total_sums) = (CrfEvaluation::default(), None::<Sums>);
         pools.weights.with(|weights| {
@@ -88,7 +98,7 @@ impl<'a> CrfObjective<'a> {
             let run = |(): &mut (), task, pulse: &mut Pulse| {
                 let mut sums = wants_gradient.then(|| pools.sums.take());
                 sums.as_mut().map_or(Ok(()), |sums| sums.reset(layout))?;
-                Ok((self.run_task(task, (level, layout, weights), sums.as_mut(), pulse)?, sums))
+                Ok((self.run_task(task, (level, layout, weights, pools), sums.as_mut(), pulse)?, sums))
             };
             execution.map_reduce(tasks, work, run, |(part, sums): (CrfEvaluation, Option<Sums>)| {
                 total.log_likelihood += part.log_likelihood;
@@ -96,7 +106,7 @@ impl<'a> CrfObjective<'a> {
                 total.skipped += part.skipped;
                 match (&mut total_sums, sums) {
                     (Some(total), Some(mut sums)) => {
-                        vectorized!(level, _simd => total.drain(&mut sums));
+                        vectorized!(level.narrow(), _simd => total.drain(&mut sums));
                         pools.sums.put(sums);
                     }
                     (total, sums) => *total = sums,
@@ -110,7 +120,7 @@ impl<'a> CrfObjective<'a> {
             }
             (gradient, _) => gradient.unwrap_or_default().fill(0.0),
         }
-        let prior = vectorized!(level, _simd => self.prior.apply(parameters, gradient.as_deref_mut()));
+        let prior = vectorized!(level.narrow(), _simd => self.prior.apply(parameters, gradient.as_deref_mut()));
         total.value = total.log_likelihood - self.entropy_weight * total.entropy + prior;
         let gradient = gradient.unwrap_or_default();
         for (set, _) in layout.structure.parameters_of_sets().zip(frozen).filter(|(_, frozen)| **frozen) {
@@ -143,16 +153,16 @@ impl<'a> CrfObjective<'a> {
     fn run_task(
         &self,
         Task { corpus, sequences, of_entropy }: Task,
-        (level, layout, weights): (SimdLevel, &Layout, &Weights),
+        (level, layout, weights, pools): (SimdLevel, &Layout, &Weights, &Pools),
         mut sums: Option<&mut Sums>,
         pulse: &mut Pulse,
     ) -> Result<CrfEvaluation> {
-        layout.pools.workspaces.with(|workspace| {
+        pools.workspaces.with(|workspace| {
             let mut total = CrfEvaluation::default();
             for (index, sequence) in sequences.clone().zip(&corpus.sequences[sequences]) {
                 let (instance, weight) = (Instance { level, layout, weights, corpus, sequence }, sequence.weight);
                 let name = if of_entropy { "unlabelled" } else { "labelled" };
-                let place = |error: crate::Error| error.within(format_args!("{name} sequence {index}"));
+                let place = |error| instance.explain(error).within(format_args!("{name} sequence {index}"));
                 if weight > 0.0 && of_entropy {
                     let scale = -self.entropy_weight * weight;
                     total.entropy +=

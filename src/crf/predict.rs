@@ -5,12 +5,13 @@ use super::features::Instance;
 use super::layout::{Layout, NONE};
 use super::stream::Stream;
 use super::weights::Weights;
-use super::workspace::Workspace;
+use super::workspace::{Pools, Workspace};
 use crate::chain::SpanEntropies;
 use crate::chain::emissions::entropy_of;
 use crate::chain::sweep::{Local, Sink};
 use crate::error::{Result, require};
 use crate::memory;
+use crate::order::order_by;
 use crate::parallel::{Execution, Pulse, split_by_work};
 
 const TASK_WORK: u64 = 200_000;
@@ -68,7 +69,7 @@ impl<'a> CrfPredictions<'a> {
 }
 
 pub(super) fn predict(
-    (layout, weights): (&Layout, &Weights),
+    (layout, weights, pools): (&Layout, &Weights, &Pools),
     corpus: &CrfCorpus,
     mut outputs: CrfPredictions,
     execution: &mut Execution,
@@ -85,14 +86,14 @@ pub(super) fn predict(
         .map(|range| (outputs.split_off(range.len(), range.clone().map(length).sum(), labels), range));
     execution.for_each(memory::collect(tasks)?, work, |row: &mut Vec<f64>, (mut outputs, range), pulse| {
         memory::reset(row, labels.max(arrivals.len()), 0.0)?;
-        layout.pools.workspaces.with(|workspace| {
+        pools.workspaces.with(|workspace| {
             for index in range {
                 let instance = Instance { level, layout, weights, corpus, sequence: &corpus.sequences[index] };
                 let outputs = outputs.split_off(1, instance.length(), labels);
                 let mut writer = Writer { layout, outputs, row, arrivals: &arrivals, of_tokens: Vec::new() };
                 instance
                     .predict(workspace, &mut writer, pulse)
-                    .map_err(|error| error.within(format_args!("sequence {index}")))?;
+                    .map_err(|error| instance.explain(error).within(format_args!("sequence {index}")))?;
                 pulse.advance(instance.length() * layout.feature_work())?;
             }
             Ok(())
@@ -104,8 +105,8 @@ pub(super) fn predict(
 fn number_arrivals(layout: &Layout) -> Result<Vec<u32>> {
     let arcs = &layout.structure.arcs;
     let key = |&arc: &u32| (arcs[arc as usize].target, arcs[arc as usize].label);
-    let (mut order, mut arrivals) = (memory::collect(0..arcs.len() as u32)?, memory::filled(arcs.len(), 0)?);
-    order.sort_unstable_by_key(key);
+    let order = order_by(arcs.len(), &|arc| [arcs[arc].target, arcs[arc].label, 0])?;
+    let mut arrivals = memory::filled(arcs.len(), 0)?;
     for (number, group) in (0..).zip(order.chunk_by(|left, right| key(left) == key(right))) {
         group.iter().for_each(|&arc| arrivals[arc as usize] = number);
     }

@@ -8,7 +8,7 @@ use crate::memory;
 
 /// As the size of a weight set: it has a weight for every feature, and lists none.
 pub const DENSE_SET: u32 = u32::MAX;
-/// The most features, labels, weight sets and parameters, so that places in the padded tables fit 32 bits.
+/// The most names, weight sets and parameters, so that places in the padded tables fit 32 bits.
 pub(super) const MAX_COUNT: usize = 1 << 28;
 
 /// An arc that a token may take.
@@ -33,7 +33,7 @@ pub struct CrfStructure {
     pub state_count: u32,
     /// The number of labels.
     pub label_count: u32,
-    /// The number of features.
+    /// One more than the largest feature. Only those that have a weight take memory, so numbers may be hashes.
     pub feature_count: u32,
     /// The arcs, which may be sparse or parallel.
     pub arcs: Vec<CrfArc>,
@@ -94,7 +94,6 @@ impl CrfStructure {
             ("states", states as usize, 1, MAX_STATES),
             ("labels", labels as usize, 1, MAX_STATES),
             ("arcs", arcs, 1, MAX_ARCS),
-            ("features", features as usize, 0, MAX_COUNT),
             ("parameters", self.parameter_count(), 0, MAX_COUNT),
         ] {
             require!((least..=most).contains(&count), "there are {count} {name}; there must be from {least} to {most}");

@@ -2,7 +2,8 @@
 
 use super::corpus::CrfCorpus;
 use super::layout::Layout;
-use super::objective::{CrfEvaluation, CrfObjective};
+use super::magnitudes::scales;
+use super::objective::{CrfEvaluation, CrfObjective, Model};
 use super::prior::Prior;
 use crate::error::{Error, Result, require};
 use crate::memory;
@@ -19,7 +20,8 @@ pub struct CrfTrainOptions {
     pub l1: f64,
     /// How much the entropy of the unlabelled data counts.
     pub entropy_weight: f64,
-    /// A phase has converged when three steps in a row each gain less than this share of the objective.
+    /// A phase has converged when its last five steps gain less than this share of the objective on average, and
+    /// the length of the gradient, as a share of the objective, is below the square root of this.
     pub tolerance: f64,
     /// The most steps in each phase.
     pub max_iterations: u32,
@@ -60,9 +62,6 @@ pub struct CrfTrainReport {
     pub skipped: usize,
 }
 
-/// A model's layout, and a flag for each weight set that is frozen.
-type Model<'a> = (&'a Layout, &'a [bool]);
-
 /// One pass over data.
 #[derive(Clone, Copy)]
 pub(crate) enum Pass {
@@ -76,6 +75,9 @@ pub(crate) enum Pass {
 pub(crate) trait ExternalData {
     /// Also returns how many sequences have a label and a weight. Overwrites the gradient, if there is one.
     fn evaluate(&self, pass: Pass, parameters: &[f64], gradient: Option<&mut [f64]>) -> Result<(CrfEvaluation, usize)>;
+
+    /// Writes the labelled data's sums, as [`CrfCorpus::add_magnitudes`] gives them.
+    fn magnitudes(&self, sums: &mut [[f64; 2]]) -> Result<()>;
 }
 
 /// What training reads.
@@ -106,6 +108,19 @@ impl Data<'_> {
             }
             Self::External { has_unlabelled, has_dev, .. } => rest.check(layout).map(|()| (has_unlabelled, has_dev)),
         }
+    }
+
+    /// For the optimiser, from the labelled data.
+    fn scales(self, parameters: usize, variance: f64) -> Result<Vec<f64>> {
+        if matches!(self, Self::Corpora { labelled, .. } if !labelled.has_values()) {
+            return Ok(Vec::new());
+        }
+        let mut magnitudes = memory::filled(parameters, [0.0; 2])?;
+        match self {
+            Self::Corpora { labelled, .. } => labelled.add_magnitudes(&mut magnitudes),
+            Self::External { source, .. } => source.magnitudes(&mut magnitudes),
+        }?;
+        scales(&magnitudes, variance)
     }
 
     /// Adds the prior to a pass. Also returns how many sequences have a label and a weight.
@@ -144,6 +159,7 @@ pub(super) struct Training<'a> {
     options: &'a CrfTrainOptions,
     prior: Prior,
     has_dev: bool,
+    scales: Vec<f64>,
 }
 
 impl Training<'_> {
@@ -158,8 +174,9 @@ impl Training<'_> {
         require!(patience > 0, "patience is 0; it must be at least 1");
         require!(entropy_weight >= 0.0, "entropy_weight is {entropy_weight:?}; it must be at least 0");
         let prior = Prior::Gaussian { variance };
-        let (has_unlabelled, has_dev) = data.check(model.0, entropy_weight, prior)?;
-        let mut training = Training { model, data, options, prior, has_dev };
+        let (has_unlabelled, has_dev) = data.check(model.layout, entropy_weight, prior)?;
+        let scales = data.scales(kept.len(), variance)?;
+        let mut training = Training { model, data, options, prior, has_dev, scales };
 
         let semi_supervised = entropy_weight > 0.0 && has_unlabelled;
         let supervised = (supervised_first || !semi_supervised).then_some(0.0);
@@ -188,9 +205,10 @@ impl Training<'_> {
         execution: &mut Execution,
     ) -> Result<StopReason> {
         let mut fixed = memory::filled(kept.len(), false)?;
-        let (layout, frozen) = self.model;
+        let Model { layout, frozen, .. } = self.model;
         layout.structure.parameters_of_sets().zip(frozen).for_each(|(set, &frozen)| fixed[set].fill(frozen));
-        let mut optimizer = Lbfgs::new(kept, self.options.l1, |index| fixed[index], self.options.tolerance)?;
+        let scales = memory::copied(&self.scales)?;
+        let mut optimizer = Lbfgs::new(kept, self.options.l1, &|index| fixed[index], scales, self.options.tolerance)?;
         let reason = match self.climb(&mut optimizer, objective, kept, report, execution) {
             Err(Error::Cancelled) => StopReason::Cancelled,
             outcome => outcome?,

@@ -33,7 +33,7 @@ impl Weights {
     pub fn set(&mut self, level: SimdLevel, layout: &Layout, parameters: &[f64]) -> Result<()> {
         let (found, needed, grid) = (parameters.len(), layout.places.len(), &layout.grid);
         require!(found == needed, "parameters has {found} values; the model has {needed}");
-        vectorized!(level, _simd => check_parameters(parameters))?;
+        vectorized!(level.narrow(), _simd => check_parameters(parameters))?;
         if self.packed.is_empty() {
             self.packed = Table::filled(layout.packed_length, 0.0)?;
             self.packed[layout.ends_at..layout.biases_at].fill(f64::NEG_INFINITY);

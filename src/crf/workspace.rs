@@ -2,6 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use super::corpus::CrfCorpus;
 use super::weights::{Sums, Weights};
 use crate::chain::decoder::Decoder;
 use crate::chain::scaled::ScaledSweeper;
@@ -9,6 +10,9 @@ use crate::chain::sweep::Sweeper;
 use crate::chain::viterbi::Viterbi;
 use crate::error::Result;
 use crate::simd::rows::Table;
+
+/// Workspaces outlive a call only if its sequences each had at most this many scores, which is about 20 MB a thread.
+const MOST_KEPT_SCORES: usize = 1 << 18;
 
 /// What one thread needs for one sequence.
 #[derive(Default)]
@@ -50,6 +54,7 @@ impl<T: Default> Pool<T> {
     }
 }
 
+/// One model's own, so that they go when it does.
 #[derive(Default)]
 pub(super) struct Pools {
     pub workspaces: Pool<Workspace>,
@@ -57,4 +62,14 @@ pub(super) struct Pools {
     pub sums: Pool<Sums>,
     #[cfg(feature = "jni")]
     pub vectors: Pool<[Vec<f64>; 2]>,
+}
+
+impl Pools {
+    /// Ends a call on these corpora. Scratch space for one huge sequence would otherwise stay as long as the model.
+    pub fn trim(&self, corpora: &[Option<&CrfCorpus>]) {
+        let scores = |corpus: &CrfCorpus| corpus.longest.saturating_mul(corpus.layout.slots());
+        if corpora.iter().flatten().any(|corpus| scores(corpus) > MOST_KEPT_SCORES) {
+            *self.workspaces.0.lock().unwrap_or_else(PoisonError::into_inner) = Vec::new();
+        }
+    }
 }

@@ -31,7 +31,7 @@ pub struct crf_sequences {
     /// Those features, as NUL-terminated UTF-8. Composed and decomposed accents are the same. A feature that the
     /// model has no weight for is ignored, and one that is repeated counts each time.
     pub feature_names: *const *const c_char,
-    /// Or their numbers.
+    /// Or their numbers, which may be any below 2^32 - 1, such as hashes.
     pub features: *const u32,
     /// For each of those features, its value, at most 1e100 in magnitude. NULL is 1 each.
     pub values: *const f64,

@@ -60,7 +60,7 @@ pub struct crf_structure {
     pub state_count: u32,
     /// From 1 to 2^20.
     pub label_count: u32,
-    /// At most 2^28, as is the number of parameters.
+    /// One more than the largest feature. Only those that have a weight take memory, so numbers may be hashes.
     pub feature_count: u32,
     /// From 1 to 2^28.
     pub arc_count: size_t,

@@ -120,7 +120,8 @@ pub struct crf_train_options {
     pub max_iterations: u32,
     /// With dev data: end a phase after this many steps in a row without a new best dev log-likelihood. Default 10.
     pub patience: u32,
-    /// A phase has converged when three steps in a row each gain less than this share of the objective. From 0 to 1.
+    /// A phase has converged when its last five steps gain less than this share of the objective on average, and
+    /// the length of the gradient, as a share of the objective, is below the square root of this. From 0 to 1.
     /// Default 1e-5.
     pub tolerance: f64,
 }

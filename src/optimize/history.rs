@@ -116,12 +116,13 @@ fn square<S: Simd>(simd: S, row: &Row<impl Copy + Into<f64>>) -> f64 {
 }
 
 impl History {
-    pub fn new(start: &[f64], l1: f64, fixed: impl Fn(usize) -> bool) -> Result<Self> {
+    /// Each finite parameter bears its `share` of the L1 penalty.
+    pub fn new(start: &[f64], l1: f64, share: &dyn Fn(usize) -> f64) -> Result<Self> {
         let blocks = start.chunks(BLOCK).enumerate().map(|(index, start)| {
             let (mut point, [gradient, ascent, direction]) = ([0.0; BLOCK], [[0.0; BLOCK]; 3]);
             point[..start.len()].copy_from_slice(start);
             let penalties =
-                (index * BLOCK..).zip(start).map(|(k, x)| if x.is_infinite() || fixed(k) { 0.0 } else { l1 });
+                (index * BLOCK..).zip(start).map(|(k, x)| if x.is_infinite() { 0.0 } else { l1 * share(k) });
             let l1 = memory::collect(penalties.take(if l1 > 0.0 { BLOCK } else { 0 }))?;
             Ok(Block { point, gradient, ascent, direction, remembered: [[0.0; BLOCK]; ASCENT], l1 })
         });
@@ -137,6 +138,11 @@ impl History {
         for (point, block) in point.chunks_mut(BLOCK).zip(&self.blocks) {
             point.copy_from_slice(&block.point[..point.len()]);
         }
+    }
+
+    /// The length of the ascent at the current point.
+    pub fn steepness(&self) -> f64 {
+        self.ascents[ASCENT].sqrt()
     }
 
     pub fn penalty(&self, point: &[f64]) -> f64 {
