@@ -148,7 +148,7 @@ fn the_crf_survives() {
 }
 
 #[test]
-fn a_crf_holds_no_memory_for_a_past_sequence_or_for_unused_feature_numbers() {
+fn a_crf_holds_no_memory_for_a_freed_corpus_or_for_unused_feature_numbers() {
     let (labels, features): (Vec<u32>, Vec<u32>) =
         (0..20_000).map(|token| (token % 50, u32::MAX - 1 - token % 7)).unzip();
     let data = CrfSequences {
@@ -164,6 +164,7 @@ fn a_crf_holds_no_memory_for_a_past_sequence_or_for_unused_feature_numbers() {
     let corpus = CrfCorpus::new(&model, &data).unwrap();
     let objective = CrfObjective { unlabelled: Some(&corpus), entropy_weight: 1.0, ..Default::default() };
     model.evaluate(&objective, None, Some(&mut model.parameters().unwrap()), run).unwrap();
+    drop(corpus);
     assert!(HELD.get() - before < 2_000_000, "{} bytes", HELD.get() - before);
 }
 

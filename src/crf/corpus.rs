@@ -8,6 +8,7 @@ use super::layout::{Layout, NONE};
 use super::model::CrfModel;
 use super::names::Names;
 use super::structure::{pieces, total};
+use super::workspace::{Pool, Workspace};
 use crate::chain::{MAX_LATTICE_LENGTH, MAX_SCORE};
 use crate::error::{Result, invalid, require};
 use crate::memory;
@@ -141,6 +142,8 @@ pub struct CrfCorpus {
     pub(super) sequences: Vec<Sequence>,
     /// The most tokens in one of them.
     pub(super) longest: usize,
+    /// Used only if that is huge.
+    pub(super) workspaces: Pool<Workspace>,
     /// Empty if none were given.
     pub(super) labels: Vec<u32>,
     /// For each token, where its features' padded rows start.
@@ -199,7 +202,7 @@ impl CrfCorpus {
             sequences.push(Sequence { tokens, first_window, weight, labelled });
         }
         let longest = given.lengths.iter().max().map_or(0, |&length| length as usize);
-        Ok(Self { layout, sequences, longest, labels, rows, hits })
+        Ok(Self { layout, sequences, longest, workspaces: Pool::default(), labels, rows, hits })
     }
 
     /// The number of sequences.

@@ -51,11 +51,13 @@ impl FeatureRows {
         self.rows.get(self.index(feature)?)
     }
 
+    #[inline]
     pub fn get_mut(&mut self, feature: u32) -> Option<&mut FeatureRow> {
         self.index(feature).and_then(|index| self.rows.get_mut(index))
     }
 
     /// A new feature's row is empty.
+    #[inline]
     pub fn get_or_add(&mut self, feature: u32) -> Result<&mut FeatureRow> {
         let (found, next) = (self.index(feature), self.rows.len());
         if let (None, Some((table, hasher))) = (found, &mut self.scattered) {

@@ -168,9 +168,7 @@ impl CrfModel {
         let version = self.version();
         objective.check(&self.layout)?;
         let model = Model { layout: &self.layout, frozen: &version.frozen, pools: &self.pools };
-        let outcome = objective.evaluate(model, parameters.unwrap_or(&version.parameters), gradient, execution);
-        self.pools.trim(&[objective.labelled, objective.unlabelled]);
-        outcome
+        objective.evaluate(model, parameters.unwrap_or(&version.parameters), gradient, execution)
     }
 
     /// L-BFGS from the current parameters, on `labelled` and then with the entropy of `unlabelled` too. With `dev`,
@@ -203,9 +201,7 @@ impl CrfModel {
 
     /// Fills whichever of the outputs have a buffer.
     pub fn predict(&self, corpus: &CrfCorpus, outputs: CrfPredictions, execution: &mut Execution) -> Result<()> {
-        let outcome = predict((&self.layout, &self.version().weights, &self.pools), corpus, outputs, execution);
-        self.pools.trim(&[Some(corpus)]);
-        outcome
+        predict((&self.layout, &self.version().weights, &self.pools), corpus, outputs, execution)
     }
 
     /// The labels of each sequence's best path, one sequence after another.
@@ -229,9 +225,8 @@ impl CrfModel {
         let instance =
             Instance { level, layout, weights: &version.weights, corpus, sequence: &corpus.sequences[sequence] };
         let found = execution.alone(work as u64, |pulse| {
-            self.pools.workspaces.with(|workspace| instance.n_best(workspace, count, pulse))
+            self.pools.workspaces_for(corpus).with(|workspace| instance.n_best(workspace, count, pulse))
         });
-        self.pools.trim(&[Some(corpus)]);
         found.map_err(|error| instance.explain(error))
     }
 }

@@ -157,7 +157,7 @@ impl<'a> CrfObjective<'a> {
         mut sums: Option<&mut Sums>,
         pulse: &mut Pulse,
     ) -> Result<CrfEvaluation> {
-        pools.workspaces.with(|workspace| {
+        pools.workspaces_for(corpus).with(|workspace| {
             let mut total = CrfEvaluation::default();
             for (index, sequence) in sequences.clone().zip(&corpus.sequences[sequences]) {
                 let (instance, weight) = (Instance { level, layout, weights, corpus, sequence }, sequence.weight);

@@ -86,7 +86,7 @@ pub(super) fn predict(
         .map(|range| (outputs.split_off(range.len(), range.clone().map(length).sum(), labels), range));
     execution.for_each(memory::collect(tasks)?, work, |row: &mut Vec<f64>, (mut outputs, range), pulse| {
         memory::reset(row, labels.max(arrivals.len()), 0.0)?;
-        pools.workspaces.with(|workspace| {
+        pools.workspaces_for(corpus).with(|workspace| {
             for index in range {
                 let instance = Instance { level, layout, weights, corpus, sequence: &corpus.sequences[index] };
                 let outputs = outputs.split_off(1, instance.length(), labels);

@@ -11,8 +11,8 @@ use crate::chain::viterbi::Viterbi;
 use crate::error::Result;
 use crate::simd::rows::Table;
 
-/// Workspaces outlive a call only if its sequences each had at most this many scores, which is about 20 MB a thread.
-const MOST_KEPT_SCORES: usize = 1 << 18;
+/// A model's workspaces serve sequences with at most this many scores, which is about 20 MB a thread.
+const MOST_SHARED_SCORES: usize = 1 << 18;
 
 /// What one thread needs for one sequence.
 #[derive(Default)]
@@ -57,7 +57,7 @@ impl<T: Default> Pool<T> {
 /// One model's own, so that they go when it does.
 #[derive(Default)]
 pub(super) struct Pools {
-    pub workspaces: Pool<Workspace>,
+    workspaces: Pool<Workspace>,
     pub weights: Pool<Weights>,
     pub sums: Pool<Sums>,
     #[cfg(feature = "jni")]
@@ -65,11 +65,9 @@ pub(super) struct Pools {
 }
 
 impl Pools {
-    /// Ends a call on these corpora. Scratch space for one huge sequence would otherwise stay as long as the model.
-    pub fn trim(&self, corpora: &[Option<&CrfCorpus>]) {
-        let scores = |corpus: &CrfCorpus| corpus.longest.saturating_mul(corpus.layout.slots());
-        if corpora.iter().flatten().any(|corpus| scores(corpus) > MOST_KEPT_SCORES) {
-            *self.workspaces.0.lock().unwrap_or_else(PoisonError::into_inner) = Vec::new();
-        }
+    /// A corpus with a huge sequence keeps its own, so that repeated passes are quick and the memory goes when it does.
+    pub fn workspaces_for<'a>(&'a self, corpus: &'a CrfCorpus) -> &'a Pool<Workspace> {
+        let is_huge = corpus.longest.saturating_mul(corpus.layout.slots()) > MOST_SHARED_SCORES;
+        if is_huge { &corpus.workspaces } else { &self.workspaces }
     }
 }
