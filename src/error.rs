@@ -1,6 +1,6 @@
 //! The one error type.
 
-use std::fmt::Display;
+use std::fmt::{Arguments, Display};
 use std::path::PathBuf;
 
 /// The result of a fallible call.
@@ -52,9 +52,21 @@ impl Error {
         Self::Internal(message.unwrap_or("unknown panic").into())
     }
 
+    /// Not inlined, as there are hundreds of checks.
+    #[cold]
+    #[inline(never)]
+    pub(crate) fn invalid(message: Arguments) -> Self {
+        Self::InvalidArgument(message.to_string())
+    }
+
     /// Says which argument or item the error is about.
     #[cold]
     pub(crate) fn within(self, place: impl Display) -> Self {
+        self.placed(&place)
+    }
+
+    #[inline(never)]
+    fn placed(self, place: &dyn Display) -> Self {
         match self {
             Self::InvalidArgument(cause) => Self::InvalidArgument(format!("{place}: {cause}")),
             Self::NoPath(cause) => Self::NoPath(format!("{place}: {cause}")),
@@ -66,7 +78,7 @@ impl Error {
 
 /// Builds an [`Error::InvalidArgument`] from a format string.
 macro_rules! invalid {
-    ($($message:tt)+) => { $crate::error::Error::InvalidArgument(format!($($message)+)) };
+    ($($message:tt)+) => { $crate::error::Error::invalid(format_args!($($message)+)) };
 }
 
 /// Returns an [`Error::InvalidArgument`] unless the condition holds. NaN fails every comparison, so it is refused too.

@@ -21,7 +21,7 @@ impl Decoder {
     /// chain to [`super::viterbi`]: it has an invalid score, huge ones or no path.
     pub fn run(&mut self, level: SimdLevel, tables: &Tables, path: &mut [u32], pulse: &mut Pulse) -> Result<bool> {
         self.best.fit((tables.steps + 1) * tables.grid.width)?;
-        vectorized!(level, simd => self.decode(simd, tables, path, pulse))
+        vectorized!(level.narrow(), simd => self.decode(simd, tables, path, pulse))
     }
 
     #[inline(always)]

@@ -3,7 +3,9 @@
 use super::topology::Topology;
 use crate::error::Result;
 use crate::memory;
+use crate::order::order_by;
 use crate::simd::rows::*;
+use crate::simd::slices::native_width;
 use crate::simd::*;
 
 /// Arcs in tiles. A tile has one source, and a lane for each of four neighbouring targets; lanes without an arc are
@@ -33,26 +35,26 @@ impl Grid {
             rows.for_each(|row| grid.lanes.extend(row..row + states as u32));
             return grid.into_matrix();
         };
-        let mut order =
-            memory::collect(arcs.iter().zip(0u32..).map(|(arc, index)| (arc.source, arc.target, 0, index)))?;
-        order.sort_unstable();
-        // The third field counts the arcs before this one that join the same states.
-        for index in 1..order.len() {
-            let before = order[index - 1];
-            order[index].2 = if (before.0, before.1) == (order[index].0, order[index].1) { before.2 + 1 } else { 0 };
+        // How many arcs before each one join the same states.
+        let mut repeats = memory::filled(arcs.len(), 0)?;
+        for pair in order_by(arcs.len(), &|arc| [arcs[arc].source, arcs[arc].target, 0])?.windows(2) {
+            let (before, arc) = (pair[0] as usize, pair[1] as usize);
+            repeats[arc] = if arcs[before] == arcs[arc] { repeats[before] + 1 } else { 0 };
         }
-        let tile = |&(source, target, repeat, _): &(u32, u32, u32, u32)| (source, repeat, target / QUAD as u32);
-        order.sort_unstable_by_key(tile);
+        let tile = |arc: usize| [arcs[arc].source, repeats[arc], arcs[arc].target / QUAD as u32];
         (grid.lanes, grid.starts) = (memory::filled(arcs.len(), 0)?, memory::filled(states + 1, 0)?);
-        for members in order.chunk_by(|left, right| tile(left) == tile(right)) {
-            for &(_, target, _, arc) in members {
-                grid.lanes[arc as usize] = (grid.targets.len() * QUAD) as u32 + target % QUAD as u32;
+        for members in
+            order_by(arcs.len(), &tile)?.chunk_by(|&left, &right| tile(left as usize) == tile(right as usize))
+        {
+            for &arc in members {
+                grid.lanes[arc as usize] = (grid.targets.len() * QUAD) as u32 + arcs[arc as usize].target % QUAD as u32;
             }
-            memory::push(&mut grid.targets, tile(&members[0]).2)?;
-            grid.starts[members[0].0 as usize + 1] += 1;
+            let [source, _, quad] = tile(members[0] as usize);
+            memory::push(&mut grid.targets, quad)?;
+            grid.starts[source as usize + 1] += 1;
         }
         (0..states).for_each(|source| grid.starts[source + 1] += grid.starts[source]);
-        if order.iter().any(|arc| arc.2 > 0) || states.saturating_mul(width) > 2 * grid.size() {
+        if repeats.iter().any(|&repeat| repeat > 0) || states.saturating_mul(width) > 2 * grid.size() {
             return Ok(grid);
         }
         grid.lanes.iter_mut().zip(arcs).for_each(|(lane, arc)| *lane = arc.source * width as u32 + arc.target);
@@ -81,6 +83,22 @@ impl Grid {
     /// `to(target)` = the fold, over the arcs that enter it, of `arcs(arc)` with `from(source)`.
     #[inline(always)]
     pub fn carry<F: Fold, S: Simd>(&self, simd: S, arcs: &[f64], from: &[f64], to: &mut [f64]) {
+        // The call costs up to a twentieth, which is worth its size only where few machines pay it.
+        let is_sse2 = cfg!(target_arch = "x86_64") && native_width(simd) < QUAD;
+        if is_sse2 {
+            self.carry_shared::<F, S>(simd, arcs, from, to)
+        } else {
+            self.carry_inline::<F, S>(simd, arcs, from, to)
+        }
+    }
+
+    #[inline(never)]
+    fn carry_shared<F: Fold, S: Simd>(&self, baseline: S, arcs: &[f64], from: &[f64], to: &mut [f64]) {
+        self.carry_inline::<F, S>(baseline, arcs, from, to);
+    }
+
+    #[inline(always)]
+    fn carry_inline<F: Fold, S: Simd>(&self, simd: S, arcs: &[f64], from: &[f64], to: &mut [f64]) {
         let (from, width) = (&from[..self.states], self.width);
         if self.is_matrix {
             return fold_matrix::<F, S>(simd, &arcs[..self.size()], from, &mut to[..width]);

@@ -212,9 +212,9 @@ impl ScaledSweeper {
         self.onward.fit(self.alphas.len())?;
         self.gradient.fit(self.alpha_moments.len())?;
         self.onward_moments.fit(self.alpha_moments.len())?;
-        vectorized!(level, simd => self.sweep_backward(simd, tables, pulse))?;
+        vectorized!(level.narrow(), simd => self.sweep_backward(simd, tables, pulse))?;
         if let Some((sums, scale)) = arc_sums {
-            vectorized!(level, simd => self.add_arcs(simd, tables, sums, scale));
+            vectorized!(level.narrow(), simd => self.add_arcs(simd, tables, sums, scale));
         }
         Ok(())
     }
@@ -296,7 +296,7 @@ impl ScaledSweeper {
     pub fn arc_entropy(&mut self, level: SimdLevel, tables: &Tables, step: usize) -> f64 {
         let (width, carried) = (tables.grid.width, &mut self.rows[..tables.grid.width]);
         let (alpha, onward) = (row(&self.alphas, step, width), row(&self.onward, step, width));
-        vectorized!(level, simd => {
+        vectorized!(level.narrow(), simd => {
             tables.grid.carry::<SumOfProducts, _>(simd, arcs_of(tables, &self.steps, step).1, alpha, carried);
             let mut sum = Quad::splat(simd, 0.0);
             for (factors, position) in [(alpha, step), (onward, step + 1)] {

@@ -85,10 +85,14 @@ impl TextForm {
     }
 
     fn rewrite(self, length: usize, buffer: &mut SymbolBuffer) -> Result<Span> {
-        let characters = buffer.spare(length)?.iter().filter_map(|&code| char::from_u32(code));
+        // As a trait object, so that the library holds one copy of the normaliser.
+        type Characters<'a> = &'a mut dyn Iterator<Item = char>;
+        let characters: Characters = &mut buffer.spare(length)?.iter().filter_map(|&code| char::from_u32(code));
         let rewritten: Vec<u32> = match (self.normalize, self.fold_case) {
             // Folding is only consistent across equivalent spellings when it starts from the decomposed one.
-            (true, true) => memory::collect(characters.nfd().default_case_fold().nfc().map(u32::from)),
+            (true, true) => {
+                memory::collect((&mut characters.nfd().default_case_fold() as Characters).nfc().map(u32::from))
+            }
             (true, false) => memory::collect(characters.nfc().map(u32::from)),
             (false, _) => memory::collect(characters.default_case_fold().map(u32::from)),
         }?;

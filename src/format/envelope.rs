@@ -70,7 +70,7 @@ fn payload_length(record: &impl Serialize) -> Result<usize> {
     Ok(size.bytes_written)
 }
 
-fn write(kind: Kind, record: &impl Serialize, length: usize, target: impl Write) -> io::Result<()> {
+fn write(kind: Kind, record: &impl Serialize, length: usize, target: &mut dyn Write) -> io::Result<()> {
     let mut writer = BufWriter::with_capacity(1 << 16, Checksummed(target, crc32fast::Hasher::new()));
     for field in [&MAGIC[..], &(kind as u32).to_le_bytes(), &VERSION.to_le_bytes(), &(length as u64).to_le_bytes()] {
         writer.write_all(field)?;
@@ -79,7 +79,7 @@ fn write(kind: Kind, record: &impl Serialize, length: usize, target: impl Write)
         EncodeError::Io { inner, .. } => inner,
         other => io::Error::other(other.to_string()),
     })?;
-    let Checksummed(mut target, checksum) = writer.into_inner().map_err(io::IntoInnerError::into_error)?;
+    let Checksummed(target, checksum) = writer.into_inner().map_err(io::IntoInnerError::into_error)?;
     target.write_all(&checksum.finalize().to_le_bytes())
 }
 

@@ -1,13 +1,10 @@
 //! What every entry point shares: its declaration, its exceptions, and progress.
 
-use std::cell::RefCell;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 
-use jni::objects::{JObject, JValue};
-use jni::strings::JNIString;
-use jni::sys::jint;
-use jni::{Env, EnvUnowned, Outcome, jni_sig, jni_str};
+use jni_sys::{jint, jvalue};
 
+use super::objects::{Env, JObject, call, check, found, raw};
 use crate::error::{Error, Result};
 use crate::parallel::{Execution, Progress};
 
@@ -16,9 +13,9 @@ macro_rules! natives {
     ($class:ident: $(fn $name:ident($env:ident $(, $argument:ident: $type:ty)* $(,)?) -> $result:ty $body:block)+) => {$(
         const _: () = {
             #[unsafe(export_name = concat!("Java_org_seqlattice_", stringify!($class), "_", stringify!($name)))]
-            extern "system" fn entry<'local>(
-                env: jni::EnvUnowned<'local>,
-                _class: jni::objects::JClass<'local>,
+            extern "system" fn entry(
+                env: $crate::jni::objects::Env,
+                _class: $crate::jni::objects::JObject,
                 $($argument: $type),*
             ) -> $result {
                 $crate::jni::call::guard(env, |$env| $body)
@@ -29,91 +26,67 @@ macro_rules! natives {
 
 pub(super) use natives;
 
-impl From<jni::errors::Error> for Error {
-    fn from(error: jni::errors::Error) -> Self {
-        match error {
-            jni::errors::Error::JniCall(jni::errors::JniError::NoMemory) => Self::OutOfMemory { bytes: 0 },
-            other => Self::Internal(other.to_string()),
-        }
-    }
-}
-
 /// Runs an entry point's body, and turns its error or panic into an exception.
 #[inline(always)]
-pub(super) fn guard<'local, T: Default>(
-    mut env: EnvUnowned<'local>,
-    body: impl FnOnce(&mut Env<'local>) -> Result<T>,
-) -> T {
-    match env.with_env(body).into_outcome() {
-        Outcome::Ok(value) => return value,
-        Outcome::Err(error) => throw(env, &error),
-        Outcome::Panic(panic) => throw(env, &Error::from_panic(&*panic)),
-    }
-    T::default()
+pub(super) fn guard<T: Default>(env: Env, body: impl FnOnce(Env) -> Result<T>) -> T {
+    let outcome = catch_unwind(AssertUnwindSafe(|| body(env))).unwrap_or_else(|panic| Err(Error::from_panic(&*panic)));
+    outcome.map_err(|error| throw(env, error)).unwrap_or_default()
 }
 
-/// The same without setting up an [`Env`], which costs a fifteenth of a short pair's time.
-#[inline(always)]
-pub(super) fn guard_bare<T: Default>(env: EnvUnowned, body: impl FnOnce(&EnvUnowned) -> Result<T>) -> T {
-    let outcome = catch_unwind(AssertUnwindSafe(|| body(&env))).unwrap_or_else(|panic| Err(Error::from_panic(&*panic)));
-    outcome.inspect_err(|error| throw(env, error)).unwrap_or_default()
-}
-
-/// An exception that is already pending, such as a listener's, is the real cause and stays.
+/// An exception that is already pending, such as a callback's, is the real cause and stays.
 #[cold]
-fn throw(mut env: EnvUnowned, error: &Error) {
+#[inline(never)]
+fn throw(env: Env, error: Error) {
     let class = match error {
-        Error::InvalidArgument(_) => jni_str!("java/lang/IllegalArgumentException"),
-        Error::NoPath(_) => jni_str!("org/seqlattice/NoPathException"),
-        Error::OutOfMemory { .. } => jni_str!("java/lang/OutOfMemoryError"),
-        Error::Io { .. } => jni_str!("java/io/IOException"),
-        Error::Format(_) => jni_str!("org/seqlattice/FormatException"),
-        Error::Cancelled | Error::Aborted => jni_str!("java/util/concurrent/CancellationException"),
-        Error::Internal(_) => jni_str!("java/lang/InternalError"),
+        Error::InvalidArgument(_) => c"java/lang/IllegalArgumentException",
+        Error::NoPath(_) => c"org/seqlattice/NoPathException",
+        Error::OutOfMemory { .. } => c"java/lang/OutOfMemoryError",
+        Error::Io { .. } => c"java/io/IOException",
+        Error::Format(_) => c"org/seqlattice/FormatException",
+        Error::Cancelled | Error::Aborted => c"java/util/concurrent/CancellationException",
+        Error::Internal(_) => c"java/lang/InternalError",
     };
-    let _ = env.with_env(|env| {
-        if env.exception_check() {
-            return Ok(());
+    let message = modified_utf8(&error.to_string());
+    // SAFETY: nothing is called while an exception is pending. `FindClass` asks the loader of the entry point's class.
+    if let Ok(class) = check(env).and_then(|()| found(unsafe { raw!(env, FindClass, class.as_ptr()) })) {
+        unsafe { raw!(env, ThrowNew, class, message.as_ptr().cast()) };
+    }
+}
+
+/// JNI's form of text, which encodes each UTF-16 unit apart, and has NUL only at the end.
+fn modified_utf8(text: &str) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    for unit in text.encode_utf16() {
+        let [middle, low] = [unit >> 6, unit].map(|bits| 0x80 | (bits as u8 & 0x3f));
+        match unit {
+            1..0x80 => bytes.push(unit as u8),
+            0..0x800 => bytes.extend([0x40 | middle, low]),
+            _ => bytes.extend([0xe0 | (unit >> 12) as u8, middle, low]),
         }
-        // By name, `throw_new` would ask the thread's context loader first, which may hold another copy of the class.
-        let class = env.find_class(class)?;
-        env.throw_new(class, JNIString::from(error.to_string()))
-    });
+    }
+    bytes.push(0);
+    bytes
 }
 
 /// Runs a job on `threads`, reporting to a `RunOptions` unless that is null.
 pub(super) fn execute<T>(
-    env: &mut Env,
+    env: Env,
     threads: jint,
     run: &JObject,
     job: impl FnOnce(&mut Execution) -> Result<T>,
 ) -> Result<T> {
-    execute_sharing(&RefCell::new(env), threads, run, job)
-}
-
-/// The same, for a job that calls Java itself.
-pub(super) fn execute_sharing<T>(
-    env: &RefCell<&mut Env>,
-    threads: jint,
-    run: &JObject,
-    job: impl FnOnce(&mut Execution) -> Result<T>,
-) -> Result<T> {
-    let mut observer = |progress: &Progress| report(&mut env.borrow_mut(), run, progress);
+    let mut observer = |progress: &Progress| report(env, run, progress);
     let progress = if run.is_null() { None } else { Some(&mut observer as _) };
     job(&mut Execution { threads: threads.max(0) as usize, progress, ..Execution::default() })
 }
 
 #[inline(never)]
-fn report(env: &mut Env, run: &JObject, progress: &Progress) -> Result<()> {
+fn report(env: Env, run: &JObject, progress: &Progress) -> Result<()> {
     let arguments = [
-        JValue::Double(progress.fraction),
-        JValue::Int(progress.iteration.cast_signed()),
-        JValue::Double(progress.objective.unwrap_or(f64::NAN)),
-        JValue::Double(progress.dev_log_likelihood.unwrap_or(f64::NAN)),
+        jvalue { d: progress.fraction },
+        jvalue { i: progress.iteration.cast_signed() },
+        jvalue { d: progress.objective.unwrap_or(f64::NAN) },
+        jvalue { d: progress.dev_log_likelihood.unwrap_or(f64::NAN) },
     ];
-    match env.call_method(run, jni_str!("report"), jni_sig!("(DIDD)Z"), &arguments).and_then(|answer| answer.z()) {
-        Ok(true) => Ok(()),
-        Ok(false) => Err(Error::Cancelled),
-        Err(_) => Err(Error::Aborted),
-    }
+    if unsafe { call(env, run, c"report", c"(DIDD)Z", &arguments)?.z } { Ok(()) } else { Err(Error::Cancelled) }
 }

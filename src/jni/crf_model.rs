@@ -1,18 +1,17 @@
 //! `CrfModel` and `CrfCorpus`: making them, and the parameters.
 
-use jni::Env;
-use jni::objects::{JByteArray, JCharArray, JDoubleArray, JIntArray, JObjectArray};
-use jni::sys::{jboolean, jint};
+use jni_sys::{jboolean, jint};
 
 use super::arrays::{Element, new, read, read_optional, read_text, with_item};
 use super::call::natives;
 use super::handle::Handle;
+use super::objects::{Array, Env, JObject};
 use crate::crf::names::split;
 use crate::crf::{CrfArc, CrfCorpus, CrfModel, CrfSequences, CrfStructure, CrfSupport, Ids};
 use crate::error::{Result, invalid};
 use crate::memory;
 
-fn item<T: Element>(env: &mut Env, arrays: &JObjectArray, index: usize) -> Result<Option<Vec<T>>> {
+fn item<T: Element>(env: Env, arrays: &Array<JObject>, index: usize) -> Result<Option<Vec<T>>> {
     with_item::<T, _>(env, arrays, index, read_optional::<T>)
 }
 
@@ -23,7 +22,7 @@ struct Column {
 }
 
 impl Column {
-    fn read(env: &mut Env, arrays: &JObjectArray, first: usize) -> Result<Self> {
+    fn read(env: Env, arrays: &Array<JObject>, first: usize) -> Result<Self> {
         let mut numbers = item::<u32>(env, arrays, first)?;
         let Some(units) = item::<u16>(env, arrays, first + 1)? else { return Ok(Self { numbers, text: None }) };
         let (mut text, mut rest) = (String::new(), &units[..]);
@@ -49,7 +48,7 @@ impl Column {
 }
 
 /// Takes the arrays of a `CrfSequences`.
-fn with_sequences<T>(env: &mut Env, arrays: &JObjectArray, job: impl FnOnce(&CrfSequences) -> Result<T>) -> Result<T> {
+fn with_sequences<T>(env: Env, arrays: &Array<JObject>, job: impl FnOnce(&CrfSequences) -> Result<T>) -> Result<T> {
     let (features, labels) = (Column::read(env, arrays, 2)?, Column::read(env, arrays, 4)?);
     let (feature_names, label_names) = (features.names()?, labels.names()?);
     job(&CrfSequences {
@@ -63,8 +62,8 @@ fn with_sequences<T>(env: &mut Env, arrays: &JObjectArray, job: impl FnOnce(&Crf
 }
 
 natives! { CrfModel:
-    fn nativeNew(env, states: jint, labels: jint, features: jint, arrays: JObjectArray<'local>) -> Handle {
-        let mut list = |index| item::<u32>(env, &arrays, index).map(Option::unwrap_or_default);
+    fn nativeNew(env, states: jint, labels: jint, features: jint, arrays: Array<JObject>) -> Handle {
+        let list = |index| item::<u32>(env, &arrays, index).map(Option::unwrap_or_default);
         let arc = |&[source, target, label]: &[u32; 3]| CrfArc { source, target, label };
         let structure = CrfStructure {
             state_count: states as u32,
@@ -80,12 +79,12 @@ natives! { CrfModel:
         CrfModel::new(structure, features.names()?.as_deref(), labels.names()?.as_deref()).map(Handle::new)
     }
 
-    fn nativeFirstOrder(env, sequences: JObjectArray<'local>, all_pairs: jboolean) -> Handle {
+    fn nativeFirstOrder(env, sequences: Array<JObject>, all_pairs: jboolean) -> Handle {
         let support = if all_pairs { CrfSupport::All } else { CrfSupport::Seen };
         with_sequences(env, &sequences, |sequences| CrfModel::first_order(sequences, support)).map(Handle::new)
     }
 
-    fn nativeCorpus(env, model: Handle, sequences: JObjectArray<'local>) -> Handle {
+    fn nativeCorpus(env, model: Handle, sequences: Array<JObject>) -> Handle {
         with_sequences(env, &sequences, |sequences| CrfCorpus::new(model.get()?, sequences)).map(Handle::new)
     }
 
@@ -93,30 +92,30 @@ natives! { CrfModel:
         model.get::<CrfModel>().cloned().map(Handle::new)
     }
 
-    fn nativeCounts(env, model: Handle) -> JIntArray<'local> {
+    fn nativeCounts(env, model: Handle) -> Array<u32> {
         let own = model.get::<CrfModel>()?.structure();
         new::<u32>(env, &[own.label_count, own.feature_count, own.set_sizes.len() as u32, own.parameter_count() as u32])
     }
 
-    fn nativeName(env, model: Handle, of_label: jboolean, number: jint) -> JCharArray<'local> {
+    fn nativeName(env, model: Handle, of_label: jboolean, number: jint) -> Array<u16> {
         let model = model.get::<CrfModel>()?;
         let name = if of_label { model.label_name(number as u32) } else { model.feature_name(number as u32) };
-        name.map_or(Ok(JCharArray::default()), |name| new::<u16>(env, &memory::collect(name.encode_utf16())?))
+        name.map_or(Ok(Array::default()), |name| new::<u16>(env, &memory::collect(name.encode_utf16())?))
     }
 
-    fn nativeFindLabel(env, model: Handle, name: JCharArray<'local>) -> jint {
+    fn nativeFindLabel(env, model: Handle, name: Array<u16>) -> jint {
         Ok(model.get::<CrfModel>()?.find_label(&read_text(env, &name, "the name")?).map_or(-1, u32::cast_signed))
     }
 
-    fn nativeParameters(env, model: Handle) -> JDoubleArray<'local> {
+    fn nativeParameters(env, model: Handle) -> Array<f64> {
         new(env, &model.get::<CrfModel>()?.version().parameters)
     }
 
-    fn nativeSetParameters(env, model: Handle, parameters: JDoubleArray<'local>) -> () {
+    fn nativeSetParameters(env, model: Handle, parameters: Array<f64>) -> () {
         model.get::<CrfModel>()?.set_parameters(&read(env, &parameters)?)
     }
 
-    fn nativeSetFrozen(env, model: Handle, bits: JByteArray<'local>) -> () {
+    fn nativeSetFrozen(env, model: Handle, bits: Array<u8>) -> () {
         let (model, bits) = (model.get::<CrfModel>()?, read::<u8>(env, &bits)?);
         model.set_frozen(&memory::collect((0..model.structure().set_sizes.len()).map(|set| has_bit(&bits, set)))?)
     }

@@ -1,17 +1,16 @@
 //! What `CrfModel` does with corpora; `Prior`; and `Lbfgs`.
 
-use std::cell::RefCell;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
-use jni::Env;
-use jni::objects::{JByteArray, JDoubleArray, JIntArray, JObject};
-use jni::sys::{jboolean, jdouble, jint};
+use jni_sys::{jboolean, jdouble, jint};
 
-use super::arrays::{new, read, read_into, read_optional, write};
-use super::call::{execute, execute_sharing, natives};
+use super::arrays::{length, new, read, read_into, read_optional, with_item, write};
+use super::call::{execute, natives};
 use super::crf_model::has_bit;
 use super::external::ExternalSequences;
 use super::handle::Handle;
+use super::objects::{Array, Env, JObject};
+use crate::crf::structure::pieces;
 use crate::crf::train::Data;
 use crate::crf::{CrfCorpus, CrfModel, CrfObjective, CrfPredictions, CrfTrainOptions, Prior};
 use crate::error::{Result, require};
@@ -29,11 +28,11 @@ fn prior(kind: jint, first: f64, second: f64) -> Prior {
 }
 
 /// Gives a kept buffer the length of an array, unless that is null.
-fn twin<'a>(env: &Env, array: &JDoubleArray, buffer: &'a mut Vec<f64>) -> Result<Option<&'a mut [f64]>> {
+fn twin<'a>(env: Env, array: &Array<f64>, buffer: &'a mut Vec<f64>) -> Result<Option<&'a mut [f64]>> {
     if array.is_null() {
         return Ok(None);
     }
-    let length = array.len(env)?;
+    let length = length(env, array)?;
     memory::grow(buffer, length, 0.0).map(|()| Some(&mut buffer[..length]))
 }
 
@@ -47,11 +46,11 @@ natives! { CrfModel:
         kind: jint,
         first: jdouble,
         second: jdouble,
-        parameters: JDoubleArray<'local>,
-        gradient: JDoubleArray<'local>,
+        parameters: Array<f64>,
+        gradient: Array<f64>,
         threads: jint,
-        run: JObject<'local>,
-    ) -> JDoubleArray<'local> {
+        run: JObject,
+    ) -> Array<f64> {
         let (model, prior) = (model.get::<CrfModel>()?, prior(kind, first, second));
         let (labelled, unlabelled) = (labelled.get_optional()?, unlabelled.get_optional()?);
         let objective = CrfObjective { labelled, unlabelled, entropy_weight, prior };
@@ -73,7 +72,7 @@ natives! { CrfModel:
         labelled: Handle,
         unlabelled: Handle,
         dev: Handle,
-        external: JObject<'local>,
+        external: JObject,
         has_unlabelled: jboolean,
         has_dev: jboolean,
         variance: jdouble,
@@ -84,25 +83,25 @@ natives! { CrfModel:
         patience: jint,
         supervised_first: jboolean,
         threads: jint,
-        run: JObject<'local>,
-    ) -> JDoubleArray<'local> {
+        run: JObject,
+    ) -> Array<f64> {
         let (max_iterations, patience) = (max_iterations as u32, patience as u32);
         let options =
             CrfTrainOptions { variance, l1, entropy_weight, tolerance, max_iterations, patience, supervised_first };
-        let (model, shared) = (model.get::<CrfModel>()?, &RefCell::new(&mut *env));
-        let source = &ExternalSequences { env: shared, callback: &external };
+        let model = model.get::<CrfModel>()?;
+        let source = &ExternalSequences { env, callback: &external };
         let data = match labelled.get_optional()? {
             Some(labelled) => Data::Corpora { labelled, unlabelled: unlabelled.get_optional()?, dev: dev.get_optional()? },
             None => Data::External { source, has_unlabelled, has_dev },
         };
-        let report = execute_sharing(shared, threads, &run, |execution| model.train_on(data, &options, execution))?;
+        let report = execute(env, threads, &run, |execution| model.train_on(data, &options, execution))?;
         let [reason, iterations, kept] =
             [report.stop_reason as u32, report.iterations, report.kept_iteration].map(f64::from);
         let dev = report.dev_log_likelihood.unwrap_or(f64::NAN);
         new(env, &[reason, iterations, kept, report.objective, dev, report.skipped as f64])
     }
 
-    fn nativeTag(env, model: Handle, corpus: Handle, threads: jint, run: JObject<'local>) -> JIntArray<'local> {
+    fn nativeTag(env, model: Handle, corpus: Handle, threads: jint, run: JObject) -> Array<u32> {
         let labels = execute(env, threads, &run, |execution| model.get::<CrfModel>()?.tag(corpus.get()?, execution))?;
         new::<u32>(env, &labels)
     }
@@ -113,11 +112,14 @@ natives! { CrfModel:
         corpus: Handle,
         measure: jint,
         span_length: jint,
-        results: JDoubleArray<'local>,
+        rows: Array<JObject>,
         threads: jint,
-        run: JObject<'local>,
+        run: JObject,
     ) -> () {
-        let mut values = memory::filled(results.len(env)?, 0.0)?;
+        let count = length(env, &rows)?;
+        let lengths = (0..count).map(|row| with_item::<f64, _>(env, &rows, row, |env, row| length(env, row)));
+        let lengths = memory::try_collect(lengths)?;
+        let mut values = memory::filled(lengths.iter().sum(), 0.0)?;
         let mut outputs = CrfPredictions { span_length: span_length as usize, ..CrfPredictions::default() };
         // In the order of `CrfModel.Measure`.
         *match measure {
@@ -127,7 +129,10 @@ natives! { CrfModel:
             _ => &mut outputs.span_entropies,
         } = Some(&mut values);
         execute(env, threads, &run, |execution| model.get::<CrfModel>()?.predict(corpus.get()?, outputs, execution))?;
-        write(env, &results, &values)
+        for (row, range) in pieces(lengths.into_iter()).enumerate() {
+            with_item::<f64, _>(env, &rows, row, |env, row| write(env, row, &values[range]))?;
+        }
+        Ok(())
     }
 
     fn nativeNBest(
@@ -137,8 +142,8 @@ natives! { CrfModel:
         sequence: jint,
         count: jint,
         threads: jint,
-        run: JObject<'local>,
-    ) -> JDoubleArray<'local> {
+        run: JObject,
+    ) -> Array<f64> {
         let (model, corpus) = (model.get::<CrfModel>()?, corpus.get::<CrfCorpus>()?);
         let (sequence, count) = (sequence as usize, count as usize);
         let found = execute(env, threads, &run, |execution| model.n_best(corpus, sequence, count, execution))?;
@@ -148,14 +153,22 @@ natives! { CrfModel:
     }
 }
 
+natives! { CrfCorpus:
+    fn nativeAddMagnitudes(env, corpus: Handle, sums: Array<f64>) -> () {
+        let mut values = read::<f64>(env, &sums)?;
+        corpus.get::<CrfCorpus>()?.add_magnitudes(values.as_chunks_mut().0)?;
+        write(env, &sums, &values)
+    }
+}
+
 natives! { Prior:
     fn nativeApply(
         env,
         kind: jint,
         first: jdouble,
         second: jdouble,
-        parameters: JDoubleArray<'local>,
-        gradient: JDoubleArray<'local>,
+        parameters: Array<f64>,
+        gradient: Array<f64>,
     ) -> jdouble {
         let (prior, mut slopes) = (prior(kind, first, second), read_optional::<f64>(env, &gradient)?);
         prior.check()?;
@@ -174,18 +187,18 @@ fn lock(handle: &Handle) -> Result<MutexGuard<'_, Climber>> {
 natives! { Lbfgs:
     fn nativeNew(
         env,
-        start: JDoubleArray<'local>,
+        start: Array<f64>,
         l1: jdouble,
-        fixed: JByteArray<'local>,
+        fixed: Array<u8>,
         tolerance: jdouble,
     ) -> Handle {
         let (start, fixed) = (read::<f64>(env, &start)?, read::<u8>(env, &fixed)?);
         require!(!start.iter().any(|value| value.is_nan()), "a parameter is NaN");
-        let optimizer = Lbfgs::new(&start, l1, |index| has_bit(&fixed, index), tolerance)?;
+        let optimizer = Lbfgs::new(&start, l1, &|index| has_bit(&fixed, index), Vec::new(), tolerance)?;
         Ok(Handle::new(Mutex::<Climber>::new((optimizer, start))))
     }
 
-    fn nativeAdvance(env, handle: Handle, value: jdouble, gradient: JDoubleArray<'local>, threads: jint) -> jint {
+    fn nativeAdvance(env, handle: Handle, value: jdouble, gradient: Array<f64>, threads: jint) -> jint {
         let (optimizer, buffer) = &mut *lock(&handle)?;
         read_into(env, &gradient, buffer)?;
         Ok(optimizer.advance(value, buffer, &Execution { threads: threads as usize, ..Execution::default() })? as jint)
@@ -195,7 +208,7 @@ natives! { Lbfgs:
         Ok(lock(&handle)?.0.value().unwrap_or(f64::NAN))
     }
 
-    fn nativePoint(env, handle: Handle, of_trial: jboolean, point: JDoubleArray<'local>) -> () {
+    fn nativePoint(env, handle: Handle, of_trial: jboolean, point: Array<f64>) -> () {
         let (optimizer, buffer) = &mut *lock(&handle)?;
         if of_trial {
             return write(env, &point, optimizer.trial());

@@ -1,11 +1,11 @@
 //! `Alignment`, and a model's parameters.
 
-use jni::objects::{JByteArray, JDoubleArray, JObject, JObjectArray};
-use jni::sys::{jboolean, jdouble, jint};
+use jni_sys::{jboolean, jdouble, jint};
 
 use super::arrays::new;
 use super::call::{execute, natives};
 use super::handle::Handle;
+use super::objects::{Array, JObject, set_item};
 use super::sequences::with_pair;
 use crate::edit::{EditAction, EditKind, EditModel};
 use crate::error::{Result, require};
@@ -27,24 +27,22 @@ natives! { Alignment:
     fn nativeAlign(
         env,
         model: Handle,
-        units: JObject<'local>,
+        units: JObject,
         is_text: jboolean,
         input_length: jint,
         output_length: jint,
-        parts: JObjectArray<'local>,
-        run: JObject<'local>,
+        parts: Array<JObject>,
+        run: JObject,
     ) -> () {
         let (model, lengths) = (model.get::<EditModel>()?, (input_length, output_length));
-        // SAFETY: the pointer is this call's own.
-        let raw = unsafe { jni::EnvUnowned::from_raw(env.get_raw()) };
-        let found = with_pair(&raw, (&units, is_text), lengths, |input, output| {
+        let found = with_pair(env, (&units, is_text), lengths, |input, output| {
             execute(env, 1, &run, |execution| model.align(input, output, execution))
         })?;
         let (edits, log_prob) = (new(env, &packed(&found.edits)?)?, new(env, &[found.log_prob])?);
         let text = new(env, found.to_text()?.as_bytes())?;
-        parts.set_element(env, 0, edits)?;
-        parts.set_element(env, 1, log_prob)?;
-        Ok(parts.set_element(env, 2, text)?)
+        set_item(env, &parts, 0, edits)?;
+        set_item(env, &parts, 1, log_prob)?;
+        set_item(env, &parts, 2, text)
     }
 }
 
@@ -60,11 +58,11 @@ natives! { EditParameters:
         Ok(if after_edit { rates.after_edit } else { rates.after_keep })
     }
 
-    fn nativeEdits(env, model: Handle) -> JDoubleArray<'local> {
+    fn nativeEdits(env, model: Handle) -> Array<f64> {
         new(env, &packed(&model.get::<EditModel>()?.edits()?)?)
     }
 
-    fn nativeJson(env, model: Handle) -> JByteArray<'local> {
+    fn nativeJson(env, model: Handle) -> Array<u8> {
         new(env, model.get::<EditModel>()?.to_json()?.as_bytes())
     }
 }

@@ -1,11 +1,11 @@
 //! `Generator`: sampling, and the likeliest outputs.
 
-use jni::objects::{JDoubleArray, JIntArray, JObject};
-use jni::sys::{jboolean, jint, jlong};
+use jni_sys::{jboolean, jint, jlong};
 
 use super::arrays::{new, write};
 use super::call::{execute, natives};
 use super::handle::Handle;
+use super::objects::{Array, JObject};
 use super::sequences::PackedSequences;
 use crate::edit::{EditModel, Encoding, Outputs, Sequence, Sequences};
 use crate::error::{Result, require};
@@ -34,13 +34,13 @@ natives! { Generator:
     fn nativeSample(
         env,
         model: Handle,
-        input: JObject<'local>,
+        input: JObject,
         as_text: jboolean,
         count: jint,
         seed: jlong,
         threads: jint,
-        run: JObject<'local>,
-    ) -> JIntArray<'local> {
+        run: JObject,
+    ) -> Array<u32> {
         let (model, input) = (model_of(&model, as_text)?, PackedSequences::read(env, &input)?);
         let (input, seed) = (input.get(0)?, seed.cast_unsigned());
         let outputs = execute(env, threads, &run, |execution| model.sample(input, count as usize, seed, execution))?;
@@ -50,13 +50,13 @@ natives! { Generator:
     fn nativeBest(
         env,
         model: Handle,
-        input: JObject<'local>,
+        input: JObject,
         as_text: jboolean,
         count: jint,
         beam: jint,
-        log_probs: JDoubleArray<'local>,
-        run: JObject<'local>,
-    ) -> JIntArray<'local> {
+        log_probs: Array<f64>,
+        run: JObject,
+    ) -> Array<u32> {
         let (model, input) = (model_of(&model, as_text)?, PackedSequences::read(env, &input)?);
         let (input, count, beam) = (input.get(0)?, count as usize, beam as usize);
         let best = execute(env, 1, &run, |execution| model.best_outputs(input, count, beam, execution))?;

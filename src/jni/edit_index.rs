@@ -1,11 +1,11 @@
 //! `EditIndex`.
 
-use jni::objects::{JDoubleArray, JObject};
-use jni::sys::{jdouble, jint};
+use jni_sys::{jdouble, jint};
 
 use super::arrays::{new, read_optional};
 use super::call::{execute, natives};
 use super::handle::Handle;
+use super::objects::{Array, JObject};
 use super::sequences::PackedSequences;
 use crate::memory;
 use crate::search::{EditIndex, Hit, SearchOptions};
@@ -14,10 +14,10 @@ natives! { EditIndex:
     fn nativeNew(
         env,
         model: Handle,
-        candidates: JObject<'local>,
-        weights: JDoubleArray<'local>,
+        candidates: JObject,
+        weights: Array<f64>,
         threads: jint,
-        run: JObject<'local>,
+        run: JObject,
     ) -> Handle {
         let (candidates, weights) = (PackedSequences::read(env, &candidates)?, read_optional(env, &weights)?);
         let (model, weights) = (model.get()?, weights.as_deref());
@@ -28,12 +28,12 @@ natives! { EditIndex:
     fn nativeSearch(
         env,
         index: Handle,
-        queries: JObject<'local>,
+        queries: JObject,
         limit: jint,
         min_score: jdouble,
         threads: jint,
-        run: JObject<'local>,
-    ) -> JDoubleArray<'local> {
+        run: JObject,
+    ) -> Array<f64> {
         let (index, queries) = (index.get::<EditIndex>()?, PackedSequences::read(env, &queries)?);
         let options = SearchOptions { limit: limit as usize, min_score };
         let found = execute(env, threads, &run, |execution| index.search_batch(&queries, &options, execution))?;

@@ -1,12 +1,11 @@
 //! `EditModel`: making, scoring and saving.
 
-use jni::EnvUnowned;
-use jni::objects::{JCharArray, JClass, JDoubleArray, JIntArray, JObject};
-use jni::sys::{jboolean, jdouble, jint};
+use jni_sys::{jboolean, jdouble, jint};
 
 use super::arrays::{new, read_text};
-use super::call::{execute, guard_bare, natives};
+use super::call::{execute, natives};
 use super::handle::Handle;
+use super::objects::{Array, JObject};
 use super::sequences::{PackedSequences, with_pair};
 use crate::edit::{AlphabetOptions, EditModel, EditModelKind, EditModelOptions, Encoding, Sequences, TextForm};
 use crate::error::require;
@@ -22,7 +21,7 @@ natives! { EditModelBuilder:
         smoothing: jdouble,
         normalize: jboolean,
         fold_case: jboolean,
-        characters: JCharArray<'local>,
+        characters: Array<u16>,
     ) -> Handle {
         let characters = &read_text(env, &characters, "characters")?;
         let alphabet = AlphabetOptions::Text { form: TextForm { normalize, fold_case }, characters };
@@ -51,7 +50,7 @@ natives! { EditModel:
         Ok(Handle::new(model.get::<EditModel>()?.clone()))
     }
 
-    fn nativeInfo(env, model: Handle) -> JDoubleArray<'local> {
+    fn nativeInfo(env, model: Handle) -> Array<f64> {
         let info = model.get::<EditModel>()?.info();
         let form = if let Encoding::Text(form) = info.encoding { Some(form) } else { None };
         let [text, grows, normalize, fold_case] = [
@@ -69,16 +68,16 @@ natives! { EditModel:
     fn nativeScoreAll(
         env,
         model: Handle,
-        input_text: JCharArray<'local>,
-        input_symbols: JIntArray<'local>,
-        input_ends: JIntArray<'local>,
-        output_text: JCharArray<'local>,
-        output_symbols: JIntArray<'local>,
-        output_ends: JIntArray<'local>,
+        input_text: Array<u16>,
+        input_symbols: Array<u32>,
+        input_ends: Array<i32>,
+        output_text: Array<u16>,
+        output_symbols: Array<u32>,
+        output_ends: Array<i32>,
         as_matrix: jboolean,
         threads: jint,
-        run: JObject<'local>,
-    ) -> JDoubleArray<'local> {
+        run: JObject,
+    ) -> Array<f64> {
         let model = model.get::<EditModel>()?;
         let inputs = PackedSequences::of_fields(env, &input_text, &input_symbols, &input_ends)?;
         let outputs = PackedSequences::of_fields(env, &output_text, &output_symbols, &output_ends)?;
@@ -92,23 +91,19 @@ natives! { EditModel:
         execute(env, threads, &run, |execution| score(model, &inputs, &outputs, &mut scores, execution))?;
         new(env, &scores)
     }
-}
 
-#[unsafe(export_name = "Java_org_seqlattice_EditModel_nativeScore")]
-extern "system" fn score(
-    env: EnvUnowned,
-    _class: JClass,
-    model: Handle,
-    units: JObject,
-    is_text: jboolean,
-    input_length: jint,
-    output_length: jint,
-    as_log: jboolean,
-) -> jdouble {
-    guard_bare(env, |env| {
+    fn nativeScore(
+        env,
+        model: Handle,
+        units: JObject,
+        is_text: jboolean,
+        input_length: jint,
+        output_length: jint,
+        as_log: jboolean,
+    ) -> jdouble {
         let model = model.get::<EditModel>()?;
         with_pair(env, (&units, is_text), (input_length, output_length), |input, output| {
             if as_log { model.log_prob(input, output) } else { model.prob(input, output) }
         })
-    })
+    }
 }

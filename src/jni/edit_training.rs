@@ -1,14 +1,12 @@
 //! `EditCorpus`, `EditCounts`, and what `EditModel` does with them.
 
-use std::cell::RefCell;
-
-use jni::objects::{JDoubleArray, JLongArray, JObject};
-use jni::sys::{jdouble, jint};
+use jni_sys::{jdouble, jint};
 
 use super::arrays::{new, read, read_optional};
-use super::call::{execute, execute_sharing, natives};
+use super::call::{execute, natives};
 use super::external::ExternalPairs;
 use super::handle::Handle;
+use super::objects::{Array, JObject};
 use super::sequences::PackedSequences;
 use crate::edit::train::Pairs;
 use crate::edit::{EditCorpus, EditCounts, EditModel, EditTrainOptions};
@@ -18,23 +16,23 @@ natives! { EditModel:
     fn nativeCorpus(
         env,
         model: Handle,
-        inputs: JObject<'local>,
-        outputs: JObject<'local>,
-        weights: JDoubleArray<'local>,
+        inputs: JObject,
+        outputs: JObject,
+        weights: Array<f64>,
     ) -> Handle {
         let (inputs, outputs) = (PackedSequences::read(env, &inputs)?, PackedSequences::read(env, &outputs)?);
         EditCorpus::new(model.get()?, &inputs, &outputs, read_optional(env, &weights)?.as_deref()).map(Handle::new)
     }
 
-    fn nativeLogLikelihood(env, model: Handle, corpus: Handle, threads: jint, run: JObject<'local>) -> jdouble {
+    fn nativeLogLikelihood(env, model: Handle, corpus: Handle, threads: jint, run: JObject) -> jdouble {
         execute(env, threads, &run, |execution| model.get::<EditModel>()?.log_likelihood(corpus.get()?, execution))
     }
 
-    fn nativeEmStep(env, model: Handle, corpus: Handle, threads: jint, run: JObject<'local>) -> jdouble {
+    fn nativeEmStep(env, model: Handle, corpus: Handle, threads: jint, run: JObject) -> jdouble {
         execute(env, threads, &run, |execution| model.get::<EditModel>()?.em_step(corpus.get()?, execution))
     }
 
-    fn nativeExpectedCounts(env, model: Handle, corpus: Handle, threads: jint, run: JObject<'local>) -> Handle {
+    fn nativeExpectedCounts(env, model: Handle, corpus: Handle, threads: jint, run: JObject) -> Handle {
         execute(env, threads, &run, |execution| model.get::<EditModel>()?.expected_counts(corpus.get()?, execution))
             .map(Handle::new)
     }
@@ -48,22 +46,22 @@ natives! { EditModel:
         model: Handle,
         corpus: Handle,
         dev: Handle,
-        external_corpus: JObject<'local>,
-        external_dev: JObject<'local>,
+        external_corpus: JObject,
+        external_dev: JObject,
         tolerance: jdouble,
         max_iterations: jint,
         patience: jint,
         threads: jint,
-        run: JObject<'local>,
-    ) -> JDoubleArray<'local> {
+        run: JObject,
+    ) -> Array<f64> {
         let options = EditTrainOptions { tolerance, max_iterations: max_iterations as u32, patience: patience as u32 };
-        let (model, shared) = (model.get::<EditModel>()?, &RefCell::new(&mut *env));
-        let external = [&external_corpus, &external_dev].map(|callback| ExternalPairs { env: shared, callback });
+        let model = model.get::<EditModel>()?;
+        let external = [&external_corpus, &external_dev].map(|callback| ExternalPairs { env, callback });
         let data: (&dyn Pairs, Option<&dyn Pairs>) = match corpus.get_optional::<EditCorpus>()? {
             Some(corpus) => (corpus, dev.get_optional::<EditCorpus>()?.map(|dev| dev as _)),
             None => (&external[0], (!external_dev.is_null()).then_some(&external[1])),
         };
-        let report = execute_sharing(shared, threads, &run, |execution| model.train_on(data, &options, execution))?;
+        let report = execute(env, threads, &run, |execution| model.train_on(data, &options, execution))?;
         let [stop_reason, iterations, kept] =
             [report.stop_reason as u32, report.iterations, report.kept_iteration].map(f64::from);
         new(env, &[stop_reason, iterations, kept, report.log_likelihood, report.dev_log_likelihood.unwrap_or(f64::NAN)])
@@ -71,7 +69,7 @@ natives! { EditModel:
 }
 
 natives! { EditCounts:
-    fn nativeMerge(env, parts: JLongArray<'local>) -> Handle {
+    fn nativeMerge(env, parts: Array<i64>) -> Handle {
         let handles = memory::collect(read::<i64>(env, &parts)?.into_iter().map(Handle))?;
         EditCounts::merge(&memory::try_collect(handles.iter().map(Handle::get))?).map(Handle::new)
     }

@@ -1,12 +1,11 @@
 //! `EntropyLattice` and `SpanEntropies`.
 
-use jni::Env;
-use jni::objects::{JDoubleArray, JIntArray, JLongArray, JObject, JObjectArray};
-use jni::sys::{jdouble, jint};
+use jni_sys::{jdouble, jint};
 
 use super::arrays::{Element, length, new, read, read_optional, with_item, write};
 use super::call::{execute, natives};
 use super::handle::Handle;
+use super::objects::{Array, Env, JObject};
 use crate::chain::{
     EndScores, EntropyArc, EntropyLattice, EntropyResults, EntropyScores, EntropySummary, SpanEntropies, Topology,
 };
@@ -27,8 +26,8 @@ struct Input {
 }
 
 impl Input {
-    fn read(env: &mut Env, shape: [u32; 3], arrays: &JObjectArray, first: usize) -> Result<Self> {
-        let mut scores = |offset| with_item::<f64, _>(env, arrays, first + offset, read_optional::<f64>);
+    fn read(env: Env, shape: [u32; 3], arrays: &Array<JObject>, first: usize) -> Result<Self> {
+        let scores = |offset| with_item::<f64, _>(env, arrays, first + offset, read_optional::<f64>);
         let scores = [scores(0)?, scores(1)?, scores(2)?, scores(3)?];
         Self::new(shape, scores, with_item::<u32, _>(env, arrays, first + 4, read_optional::<u32>)?)
     }
@@ -66,8 +65,8 @@ struct Buffers {
 
 /// `wanted` has a bit for each of the arrays from `first` that is there.
 fn mirror<T: Element>(
-    env: &mut Env,
-    arrays: &JObjectArray,
+    env: Env,
+    arrays: &Array<JObject>,
     first: usize,
     wanted: jint,
     buffers: &mut [Option<Vec<T>>],
@@ -80,7 +79,7 @@ fn mirror<T: Element>(
     Ok(())
 }
 
-fn copy_back<T: Element>(env: &mut Env, arrays: &JObjectArray, first: usize, buffers: &[Option<Vec<T>>]) -> Result<()> {
+fn copy_back<T: Element>(env: Env, arrays: &Array<JObject>, first: usize, buffers: &[Option<Vec<T>>]) -> Result<()> {
     for (offset, values) in buffers.iter().enumerate().filter_map(|(offset, buffer)| Some((offset, buffer.as_ref()?))) {
         with_item::<T, _>(env, arrays, first + offset, |env, array| write(env, array, values))?;
     }
@@ -88,13 +87,13 @@ fn copy_back<T: Element>(env: &mut Env, arrays: &JObjectArray, first: usize, buf
 }
 
 impl Buffers {
-    fn mirror(env: &mut Env, arrays: &JObjectArray, first: usize, wanted: jint) -> Result<Self> {
+    fn mirror(env: Env, arrays: &Array<JObject>, first: usize, wanted: jint) -> Result<Self> {
         let mut buffers = Self::default();
         mirror(env, arrays, first, wanted, &mut buffers.tables)?;
         mirror(env, arrays, first + TABLES, wanted >> TABLES, &mut buffers.paths).map(|()| buffers)
     }
 
-    fn copy_back(&self, env: &mut Env, arrays: &JObjectArray, first: usize) -> Result<()> {
+    fn copy_back(&self, env: Env, arrays: &Array<JObject>, first: usize) -> Result<()> {
         copy_back(env, arrays, first, &self.tables)?;
         copy_back(env, arrays, first + TABLES, &self.paths)
     }
@@ -132,15 +131,15 @@ natives! { EntropyLattice:
         form: jint,
         length: jint,
         states: jint,
-        first: JDoubleArray<'local>,
-        second: JDoubleArray<'local>,
-        initial: JDoubleArray<'local>,
-        last: JDoubleArray<'local>,
-        arcs: JIntArray<'local>,
+        first: Array<f64>,
+        second: Array<f64>,
+        initial: Array<f64>,
+        last: Array<f64>,
+        arcs: Array<u32>,
         gradient_scale: jdouble,
         wanted: jint,
-        outputs: JObjectArray<'local>,
-        results: JDoubleArray<'local>,
+        outputs: Array<JObject>,
+        results: Array<f64>,
     ) -> jdouble {
         let scores = |array| read_optional::<f64>(env, array);
         let scores = [scores(&first)?, scores(&second)?, scores(&initial)?, scores(&last)?];
@@ -156,15 +155,15 @@ natives! { EntropyLattice:
 
     fn nativeRun(
         env,
-        shapes: JIntArray<'local>,
-        inputs: JObjectArray<'local>,
+        shapes: Array<u32>,
+        inputs: Array<JObject>,
         gradient_scale: jdouble,
         wanted: jint,
-        outputs: JObjectArray<'local>,
-        spans: JLongArray<'local>,
+        outputs: Array<JObject>,
+        spans: Array<i64>,
         threads: jint,
-        run: JObject<'local>,
-    ) -> JDoubleArray<'local> {
+        run: JObject,
+    ) -> Array<f64> {
         let shapes = read::<u32>(env, &shapes)?;
         let inputs =
             shapes.as_chunks().0.iter().enumerate().map(|(k, &shape)| Input::read(env, shape, &inputs, k * INPUTS));

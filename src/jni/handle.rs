@@ -2,10 +2,10 @@
 
 use std::any::Any;
 
-use jni::objects::JString;
-use jni::sys::jlong;
+use jni_sys::jlong;
 
 use super::call::natives;
+use super::objects::{JObject, found, raw};
 use crate::error::{Error, Result};
 
 type Value = Box<dyn Any + Send + Sync>;
@@ -54,7 +54,8 @@ natives! { Reclaimer:
 }
 
 natives! { NativeLibrary:
-    fn libraryVersion(env) -> JString<'local> {
-        Ok(env.new_string(env!("CARGO_PKG_VERSION"))?)
+    fn libraryVersion(env) -> JObject {
+        let version = concat!(env!("CARGO_PKG_VERSION"), "\0").as_ptr().cast();
+        unsafe { found(raw!(env, NewStringUTF, version)).map(|text| JObject::from_raw(text)) }
     }
 }

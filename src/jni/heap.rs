@@ -4,7 +4,7 @@
 use std::alloc::{GlobalAlloc, Layout, System};
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-use jni::sys::jlong;
+use jni_sys::jlong;
 
 use super::call::natives;
 

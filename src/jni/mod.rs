@@ -18,6 +18,7 @@ mod entropy_lattice;
 mod external;
 mod handle;
 mod heap;
+mod objects;
 mod parma_tables;
 mod saved;
 mod sequences;

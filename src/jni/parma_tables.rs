@@ -1,11 +1,9 @@
 //! `ParmaTables`. Its arrays cross as one array of rows: these five, then the substitutions of each output.
 
-use jni::jni_str;
-use jni::objects::{JCharArray, JObject, JObjectArray};
-
-use super::arrays::{new, read, read_into, read_optional, with_item};
+use super::arrays::{length, new, read, read_into, read_optional, with_item};
 use super::call::natives;
 use super::handle::Handle;
+use super::objects::{Array, JObject, new_rows, set_item};
 use crate::edit::EditModel;
 use crate::edit::parma::ParmaTables;
 use crate::error::{invalid, require};
@@ -15,7 +13,7 @@ use crate::memory;
 const LEADING_ROWS: usize = 5;
 
 natives! { ParmaTables:
-    fn nativeExport(env, model: Handle) -> JObjectArray<'local> {
+    fn nativeExport(env, model: Handle) -> Array<JObject> {
         let tables = ParmaTables::of(&model.get::<EditModel>()?.snapshot())?;
         let leading: [&[f64]; LEADING_ROWS] = [
             &[tables.smoothing],
@@ -25,28 +23,26 @@ natives! { ParmaTables:
             &tables.backoff,
         ];
         let outputs = tables.substitutions.nrows();
-        let rows = env.new_object_array((LEADING_ROWS + outputs) as i32, jni_str!("[D"), JObject::null())?;
+        let rows = new_rows(env, LEADING_ROWS + outputs)?;
         for (index, values) in
             leading.into_iter().chain((0..outputs).map(|y| memory::row(&tables.substitutions, y))).enumerate()
         {
-            let row = new(env, values)?;
-            rows.set_element(env, index, &row)?;
-            env.delete_local_ref(row);
+            set_item(env, &rows, index, new(env, values)?)?;
         }
         Ok(rows)
     }
 
-    fn nativeImport(env, rows: JObjectArray<'local>, characters: JCharArray<'local>) -> Handle {
-        let mut leading = |index| with_item::<f64, _>(env, &rows, index, read::<f64>);
+    fn nativeImport(env, rows: Array<JObject>, characters: Array<u16>) -> Handle {
+        let leading = |index| with_item::<f64, _>(env, &rows, index, read::<f64>);
         let (smoothing, transitions, edits, insertions, backoff) =
             (leading(0)?, leading(1)?, leading(2)?, leading(3)?, leading(4)?);
         let transitions =
             transitions.as_chunks().0.try_into().map_err(|_| invalid!("there must be four transitions"))?;
         let edits = memory::copied(edits.as_chunks().0)?;
-        let mut substitutions = memory::zeros(rows.len(env)? - LEADING_ROWS, edits.len().saturating_sub(1))?;
+        let mut substitutions = memory::zeros(length(env, &rows)? - LEADING_ROWS, edits.len().saturating_sub(1))?;
         for y in 0..substitutions.nrows() {
             with_item::<f64, _>(env, &rows, LEADING_ROWS + y, |env, row| {
-                require!(row.len(env)? >= substitutions.ncols(), "row {y} of the substitutions is too short");
+                require!(length(env, row)? >= substitutions.ncols(), "row {y} of the substitutions is too short");
                 read_into(env, row, memory::row_mut(&mut substitutions, y))
             })?;
         }

@@ -1,10 +1,9 @@
 //! Strings as `Sequences` packs them, and as `EditModel` packs one pair.
 
-use jni::objects::{JCharArray, JIntArray, JObject};
-use jni::sys::jint;
-use jni::{Env, EnvUnowned, jni_sig, jni_str};
+use jni_sys::jint;
 
 use super::arrays::{Element, read};
+use super::objects::{Array, Env, JObject, field};
 use crate::edit::{Sequence, Sequences};
 use crate::error::{Result, invalid};
 use crate::memory;
@@ -22,23 +21,16 @@ pub(super) struct PackedSequences {
 }
 
 impl PackedSequences {
-    pub fn read(env: &mut Env, sequences: &JObject) -> Result<Self> {
-        let text = env.get_field(sequences, jni_str!("text"), jni_sig!("[C"))?.l()?;
-        let symbols = env.get_field(sequences, jni_str!("symbols"), jni_sig!("[I"))?.l()?;
-        let ends = env.get_field(sequences, jni_str!("ends"), jni_sig!("[I"))?.l()?;
+    pub fn read(env: Env, sequences: &JObject) -> Result<Self> {
+        let text = field(env, sequences, c"text", c"[C")?;
+        let symbols = field(env, sequences, c"symbols", c"[I")?;
+        let ends = field(env, sequences, c"ends", c"[I")?;
         // SAFETY: each field was looked up by its type.
-        let (text, symbols, ends) = unsafe {
-            (
-                JCharArray::from_raw(env, text.into_raw()),
-                JIntArray::from_raw(env, symbols.into_raw()),
-                JIntArray::from_raw(env, ends.into_raw()),
-            )
-        };
-        Self::of_fields(env, &text, &symbols, &ends)
+        unsafe { Self::of_fields(env, &Array::from_raw(text), &Array::from_raw(symbols), &Array::from_raw(ends)) }
     }
 
     /// Finding the fields by name takes as long as scoring ten short pairs, so the shortest calls pass them.
-    pub fn of_fields(env: &Env, text: &JCharArray, symbols: &JIntArray, ends: &JIntArray) -> Result<Self> {
+    pub fn of_fields(env: Env, text: &Array<u16>, symbols: &Array<u32>, ends: &Array<i32>) -> Result<Self> {
         let units = if text.is_null() { Units::Symbols(read(env, symbols)?) } else { Units::Text(read(env, text)?) };
         Ok(Self { units, ends: read(env, ends)? })
     }
@@ -74,7 +66,7 @@ impl Sequences for PackedSequences {
 /// length of -1 is the null input.
 #[inline(always)]
 pub(super) fn with_pair<R>(
-    env: &EnvUnowned,
+    env: Env,
     (units, is_text): (&JObject, bool),
     (input_length, output_length): (jint, jint),
     job: impl FnOnce(Sequence, Sequence) -> Result<R>,
@@ -82,7 +74,6 @@ pub(super) fn with_pair<R>(
     const INLINE: usize = 64;
     let split = input_length.max(0) as usize;
     let length = split + output_length.max(0) as usize;
-    // The checks around the safe copy would cost a tenth of a short pair's time.
     macro_rules! copy_and_run {
         ($unit:ty, $form:path) => {{
             let (mut few, mut many) = ([<$unit>::default(); INLINE], Vec::new());
@@ -92,7 +83,7 @@ pub(super) fn with_pair<R>(
                 memory::grow(&mut many, length, 0).map(|()| &mut many[..])?
             };
             // SAFETY: Java has just made an array of this type and length.
-            unsafe { Element::copy(env.as_raw(), units, length, copied.as_mut_ptr()) };
+            unsafe { Element::copy(env, units, length, copied.as_mut_ptr()) };
             job(if input_length < 0 { Sequence::Null } else { $form(&copied[..split]) }, $form(&copied[split..]))
         }};
     }

@@ -37,5 +37,11 @@ public final class Alignment {
     }
 
     private static native void nativeAlign(
-            long model, Object units, boolean isText, int inputLength, int outputLength, Object[] parts, RunOptions run);
+            long model,
+            Object units,
+            boolean isText,
+            int inputLength,
+            int outputLength,
+            Object[] parts,
+            RunOptions run);
 }

@@ -25,13 +25,16 @@ public final class CrfBuilder {
     private PackedNames featureNames = new PackedNames();
     private PackedNames labelNames = new PackedNames();
 
-    CrfBuilder(int states, int labels, int features) {
+    CrfBuilder(int states, int labels, long features) {
         this.states = Arguments.atLeast(1, states, "states");
         this.labels = Arguments.atLeast(1, labels, "labels");
-        this.features = Arguments.atLeast(0, features, "features");
+        if (features >>> Integer.SIZE != 0) {
+            throw new IllegalArgumentException("features is " + features + "; it must be from 0 to 2^32 - 1");
+        }
+        this.features = (int) features;
     }
 
-    /** Adds a set with a bias and a weight for each of these features, which must increase. Returns its number. */
+    /** Adds a set with a bias and a weight for each of these features, which must increase as unsigned numbers. Returns its number. */
     public int addSet(int... features) {
         setSizes.add(features.length);
         Arrays.stream(features).forEach(setFeatures);

@@ -33,6 +33,16 @@ public final class CrfCorpus extends NativeHandle {
         return starts[sequenceCount()];
     }
 
+    /**
+     * For each of the model's parameters, adds two sums: how often its feature occurs, and the squares of its values.
+     * Training sizes each weight's steps by them. Only {@link ExternalCrfData} needs to call this.
+     */
+    public void addMagnitudes(double[] sums) {
+        try (Lease corpus = lease()) {
+            nativeAddMagnitudes(corpus.address, sums);
+        }
+    }
+
     /** Cuts a value for each token into an array for each sequence. */
     int[][] cut(int[] flat) {
         int[][] rows = new int[sequenceCount()][];
@@ -40,11 +50,13 @@ public final class CrfCorpus extends NativeHandle {
         return rows;
     }
 
-    /** The same, with {@code width} values for each token. */
-    double[][] cut(double[] flat, int width) {
+    /** An array for each sequence, with room for {@code width} values for each token. */
+    double[][] rows(int width) {
         double[][] rows = new double[sequenceCount()][];
         Arrays.setAll(
-                rows, sequence -> Arrays.copyOfRange(flat, width * starts[sequence], width * starts[sequence + 1]));
+                rows, sequence -> new double[Arguments.arrayLength((long) width * length(sequence), "the results")]);
         return rows;
     }
+
+    private static native void nativeAddMagnitudes(long corpus, double[] sums);
 }

@@ -17,6 +17,15 @@ public final class CrfEvaluation implements Serializable {
         this.values = values;
     }
 
+    /**
+     * For {@link ExternalCrfData} that computes its own values.
+     *
+     * @param labelled how many sequences have a label and a weight, the skipped ones included
+     */
+    public static CrfEvaluation of(double value, double logLikelihood, double entropy, long skipped, long labelled) {
+        return new CrfEvaluation(new double[] {value, logLikelihood, entropy, skipped, labelled});
+    }
+
     /** The value of the sum of two objectives. */
     public CrfEvaluation plus(CrfEvaluation other) {
         double[] sums = new double[values.length];

@@ -53,7 +53,7 @@ public final class CrfModel extends SavedHandle implements Serializable {
     }
 
     /** Starts on a model of any structure, with this many states, labels and features. */
-    public static CrfBuilder builder(int states, int labels, int features) {
+    public static CrfBuilder builder(int states, int labels, long features) {
         return new CrfBuilder(states, labels, features);
     }
 
@@ -74,9 +74,9 @@ public final class CrfModel extends SavedHandle implements Serializable {
         return counts[0];
     }
 
-    /** The number of features. */
-    public int featureCount() {
-        return counts[1];
+    /** One more than the largest feature. Numbers are read as unsigned, so they may be hashes. */
+    public long featureCount() {
+        return Integer.toUnsignedLong(counts[1]);
     }
 
     /** The number of weight sets. */
@@ -247,8 +247,7 @@ public final class CrfModel extends SavedHandle implements Serializable {
 
     /** For each sequence, a row-major table of probabilities: tokens by labels. */
     public double[][] marginals(CrfCorpus corpus, RunOptions run) {
-        return corpus.cut(
-                measure(corpus, Measure.MARGINALS, (long) corpus.tokenCount() * labelCount(), 0, run), labelCount());
+        return measure(corpus, Measure.MARGINALS, corpus.rows(labelCount()), 0, run);
     }
 
     /** As {@link #tokenEntropies(CrfCorpus, RunOptions)}, with the default options. */
@@ -258,7 +257,7 @@ public final class CrfModel extends SavedHandle implements Serializable {
 
     /** For each sequence, the entropy of each token's label. */
     public double[][] tokenEntropies(CrfCorpus corpus, RunOptions run) {
-        return corpus.cut(measure(corpus, Measure.TOKEN_ENTROPIES, corpus.tokenCount(), 0, run), 1);
+        return measure(corpus, Measure.TOKEN_ENTROPIES, corpus.rows(1), 0, run);
     }
 
     /** As {@link #sequenceEntropies(CrfCorpus, RunOptions)}, with the default options. */
@@ -268,7 +267,7 @@ public final class CrfModel extends SavedHandle implements Serializable {
 
     /** For each sequence, the entropy of its paths. */
     public double[] sequenceEntropies(CrfCorpus corpus, RunOptions run) {
-        return measure(corpus, Measure.SEQUENCE_ENTROPIES, corpus.sequenceCount(), 0, run);
+        return measure(corpus, Measure.SEQUENCE_ENTROPIES, new double[1][corpus.sequenceCount()], 0, run)[0];
     }
 
     /** As {@link #spanEntropies(CrfCorpus, int, RunOptions)}, with the default options. */
@@ -281,18 +280,10 @@ public final class CrfModel extends SavedHandle implements Serializable {
      * It covers their labels and the state after each, which in a first-order model is the label again.
      */
     public double[][] spanEntropies(CrfCorpus corpus, int length, RunOptions run) {
-        return corpus.cut(
-                measure(
-                        corpus,
-                        Measure.SPAN_ENTROPIES,
-                        corpus.tokenCount(),
-                        Arguments.atLeast(1, length, "length"),
-                        run),
-                1);
+        return measure(corpus, Measure.SPAN_ENTROPIES, corpus.rows(1), Arguments.atLeast(1, length, "length"), run);
     }
 
-    private double[] measure(CrfCorpus corpus, Measure measure, long size, int spanLength, RunOptions run) {
-        double[] results = new double[Arguments.arrayLength(size, "the results")];
+    private double[][] measure(CrfCorpus corpus, Measure measure, double[][] results, int spanLength, RunOptions run) {
         try (Lease model = lease();
                 Lease data = corpus.lease()) {
             nativeMeasure(
@@ -412,7 +403,7 @@ public final class CrfModel extends SavedHandle implements Serializable {
     private static native int[] nativeTag(long model, long corpus, int threads, RunOptions run);
 
     private static native void nativeMeasure(
-            long model, long corpus, int measure, int spanLength, double[] results, int threads, RunOptions run);
+            long model, long corpus, int measure, int spanLength, double[][] results, int threads, RunOptions run);
 
     private static native double[] nativeNBest(
             long model, long corpus, int sequence, int count, int threads, RunOptions run);

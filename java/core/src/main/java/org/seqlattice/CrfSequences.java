@@ -33,6 +33,7 @@ public final class CrfSequences implements Serializable {
      *
      * @param lengths how many tokens each sequence has
      * @param featureCounts how many features each token has
+     * @param features any numbers but -1, such as hashes
      * @param values one for each of {@code features}; null is 1 each
      * @param labels one for each token, or null
      * @param weights one for each sequence; null is 1 each
@@ -49,6 +50,11 @@ public final class CrfSequences implements Serializable {
                 null,
                 values,
                 weights);
+    }
+
+    /** The number of sequences. */
+    public int sequenceCount() {
+        return lengths.length;
     }
 
     /** Starts on sequences whose features and labels are names. */

@@ -2,7 +2,7 @@ package org.seqlattice;
 
 /** What {@link CrfModel#train} maximises, and when it stops. Immutable. */
 public final class CrfTrainOptions {
-    /** Variance 10, no L1, entropy weight 0.001, tolerance 1e-5, at most 500 steps, patience 10, and supervised first. */
+    /** The defaults, which are those of the C API and are listed in the manual's page on CRFs. */
     public static final CrfTrainOptions DEFAULT = builder().build();
 
     final double variance;
@@ -26,6 +26,11 @@ public final class CrfTrainOptions {
     /** Starts from the defaults. */
     public static Builder builder() {
         return new Builder();
+    }
+
+    /** As {@link Builder#tolerance} set it. */
+    public double tolerance() {
+        return tolerance;
     }
 
     /** Builds {@link CrfTrainOptions}. */
@@ -58,7 +63,10 @@ public final class CrfTrainOptions {
             return this;
         }
 
-        /** A phase has converged when three steps in a row each gain less than this share of the objective. */
+        /**
+         * A phase has converged when its last five steps gain less than this share of the objective on average, and
+         * the length of the gradient, as a share of the objective, is below the square root of this.
+         */
         public Builder tolerance(double tolerance) {
             this.tolerance = tolerance;
             return this;

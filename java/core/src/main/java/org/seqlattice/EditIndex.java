@@ -20,7 +20,8 @@ import java.util.Objects;
  */
 public final class EditIndex extends NativeHandle {
     EditIndex(Lease model, Sequences candidates, double[] weights, RunOptions run) {
-        super(nativeNew(model.address, Objects.requireNonNull(candidates, "candidates"), weights, run.threads, run.monitor()));
+        super(nativeNew(
+                model.address, Objects.requireNonNull(candidates, "candidates"), weights, run.threads, run.monitor()));
     }
 
     /** The hits for one query, best first. */
@@ -58,7 +59,8 @@ public final class EditIndex extends NativeHandle {
         return results;
     }
 
-    private static native long nativeNew(long model, Sequences candidates, double[] weights, int threads, RunOptions run);
+    private static native long nativeNew(
+            long model, Sequences candidates, double[] weights, int threads, RunOptions run);
 
     private static native double[] nativeSearch(
             long index, Sequences queries, int limit, double minScore, int threads, RunOptions run);

@@ -2,7 +2,8 @@ package org.seqlattice;
 
 /**
  * Training sequences that are not in one {@link CrfCorpus} each: on a cluster, say. Training calls these on its own
- * thread. Each result is the {@link CrfEvaluation#plus sum} of every part's {@link CrfModel#evaluate}, with no prior.
+ * thread. Each result is the {@link CrfEvaluation#plus sum} of every part's {@link CrfModel#evaluate}, with no prior. A
+ * null result cancels, as a {@link ProgressCallback} can: training ends, and keeps its completed steps.
  */
 public interface ExternalCrfData {
     /**
@@ -12,6 +13,12 @@ public interface ExternalCrfData {
      * @param gradient comes as zeros, and gets the value's gradient
      */
     CrfEvaluation evaluate(double[] parameters, double entropyWeight, double[] gradient);
+
+    /**
+     * Adds every labelled part's {@link CrfCorpus#addMagnitudes magnitudes}, once, before the first pass. If all values
+     * of features are near 1, it need do nothing.
+     */
+    void addMagnitudes(double[] sums);
 
     /** Whether there are unlabelled sequences. */
     boolean hasUnlabelled();

@@ -14,7 +14,7 @@ public final class Lbfgs extends NativeHandle {
         SEARCHING,
         /** The trial is now the current point, and there is a new one. */
         STEPPED,
-        /** The trial is now the current point, and three steps in a row have gained less than the tolerance. */
+        /** The trial is now the current point, the last few steps gained little, and the gradient is small. */
         CONVERGED,
         /** The current point stands: no step from it could gain more than rounding hides. */
         STATIONARY,
@@ -29,7 +29,7 @@ public final class Lbfgs extends NativeHandle {
      *
      * @param l1 takes this times each parameter's magnitude off the objective
      * @param fixed the parameters that L1 leaves alone, whose gradient must be 0
-     * @param tolerance a share of the objective
+     * @param tolerance as in {@link CrfTrainOptions.Builder#tolerance}
      */
     public Lbfgs(double[] start, double l1, BitSet fixed, double tolerance) {
         super(create(start.clone(), l1, fixed, tolerance));

@@ -26,6 +26,11 @@ public final class RunOptions {
         return new Builder();
     }
 
+    /** As {@link Builder#threads} set it. */
+    public int threads() {
+        return threads;
+    }
+
     /** What the native side reports to; null if nobody would hear. */
     RunOptions monitor() {
         return callback != null || interruptible ? this : null;
@@ -36,8 +41,7 @@ public final class RunOptions {
         if (interruptible && Thread.currentThread().isInterrupted()) {
             throw new CancellationException("the thread was interrupted");
         }
-        return callback == null
-                || callback.onProgress(new Progress(fraction, iteration, objective, devLogLikelihood));
+        return callback == null || callback.onProgress(new Progress(fraction, iteration, objective, devLogLikelihood));
     }
 
     /** Builds {@link RunOptions}. */

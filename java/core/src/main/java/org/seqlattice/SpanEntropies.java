@@ -20,7 +20,7 @@ public final class SpanEntropies extends NativeHandle {
     public Span mostUncertain(int length) {
         try (Lease spans = lease()) {
             int start = nativeMostUncertain(spans.address, length);
- return new Span(start, nativeEntropy(spans.address, start, length));
+            return new Span(start, nativeEntropy(spans.address, start, length));
         }
     }
 

@@ -1,7 +1,6 @@
 package org.seqlattice;
 
 import static org.junit.jupiter.api.Assertions.assertEquals;
-import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.seqlattice.Assert.contains;
 import static org.seqlattice.Assert.refused;
@@ -29,7 +28,8 @@ class ContextModelTest {
             assertTrue(model.logProb(null, "ola") > model.logProb("", "ola") + 1);
             assertEquals(1, index.search("fola", SearchOptions.top(1)).get(0).position());
             assertTrue(model.align("phil", "fil").logProb() <= model.logProb("phil", "fil"));
-            assertEquals("filip", model.generator("philip").bestOutputs(1).get(0).output());
+            assertEquals(
+                    "filip", model.generator("philip").bestOutputs(1).get(0).output());
             assertTrue(model.generator("philip").sample(20, 1).contains("filip"));
             contains(model.parameters().toJson(), "\"kind\": \"context\"");
         }

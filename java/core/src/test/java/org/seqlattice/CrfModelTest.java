@@ -100,7 +100,7 @@ class CrfModelTest {
     }
 
     @Test
-    void aListenerCancelsOrAbortsTraining() {
+    void aCallbackCancelsOrAbortsTraining() {
         try (CrfModel model = CrfModel.firstOrder(DATA, CrfModel.Support.ALL);
                 CrfCorpus corpus = model.corpus(DATA)) {
             double[] start = model.parameters();
@@ -123,12 +123,30 @@ class CrfModelTest {
     }
 
     @Test
+    void featuresMayBeHashes() {
+        int[] labels = {0, 1};
+        CrfSequences hashed = CrfSequences.ofNumbers(
+                new int[] {2}, new int[] {1, 1}, new int[] {-2, Integer.MAX_VALUE}, null, labels, null);
+        try (CrfModel model = CrfModel.firstOrder(hashed, CrfModel.Support.ALL);
+                CrfCorpus corpus = model.corpus(hashed)) {
+            model.train(corpus);
+            assertArrayEquals(labels, model.tag(corpus)[0]);
+            assertEquals((1L << 32) - 1, model.featureCount());
+        }
+    }
+
+    @Test
     void badInputIsNamed() {
         refused("labels has 1 items", () -> CrfSequences.builder().add(tokens("a", "b"), new String[] {"X"}));
         CrfSequences broken = CrfSequences.builder()
                 .add(tokens("\ud83d", "\ude00"), new String[] {"X", "Y"})
                 .build();
         refused("surrogate", () -> CrfModel.firstOrder(broken, CrfModel.Support.SEEN));
+        String name = "\u00e9\u4e2d\ud83d\ude00";
+        refused(name + "\" twice", () -> CrfModel.builder(1, 2, 0)
+                .addArc(0, 0, 0)
+                .labelNames(name, name)
+                .build());
         refused("names state 1", () -> CrfModel.builder(1, 1, 0).addArc(0, 1, 0).build());
         refused("variance", () -> Prior.gaussian(-1).apply(new double[1], null));
     }

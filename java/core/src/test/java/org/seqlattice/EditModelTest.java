@@ -237,7 +237,7 @@ class EditModelTest {
         refused("weights[0]", () -> text.corpus(Sequences.of("a"), Sequences.of("a"), new double[] {-1}));
         refused("1 inputs but 2 outputs", () -> text.logProbBatch(Sequences.of("a"), Sequences.of("a", "b")));
         refused("made for integer symbols", () -> text.emStep(aToB));
-        refused("no counts", EditCounts::merge);
+        refused("no counts", () -> EditCounts.merge(Arrays.asList()));
         assertThrows(NullPointerException.class, () -> text.logProb("a", null));
     }
 }

@@ -48,7 +48,8 @@ class EntropyLatticeTest {
         assertArrayEquals(new int[] {1}, result.bestArcs());
         assertEquals(total, result.spans().entropy(0, 2), 1e-12);
         assertEquals(1, result.spans().mostUncertain(1).start());
-assertEquals(result.spans().entropy(1, 1), result.spans().mostUncertain(1).entropy());
+        assertEquals(
+                result.spans().entropy(1, 1), result.spans().mostUncertain(1).entropy());
     }
 
     @Test
@@ -60,7 +61,8 @@ assertEquals(result.spans().entropy(1, 1), result.spans().mostUncertain(1).entro
                 EntropyLattice.ofEmissions(new double[][] {{0, FORBIDDEN}, {0, 0}, {0, 0}, {1, 1}}, new double[2][2]),
                 EntropyLattice.ofArcScores(1, 1, new double[2]).withArcs(new int[2], new int[2]),
                 EntropyLattice.ofEmissions(new double[0][], new double[2][2]));
-        List<EntropyResults> results = EntropyLattice.runBatch(lattices, 1, RunOptions.DEFAULT, EntropyOutput.BEST_STATES);
+        List<EntropyResults> results =
+                EntropyLattice.runBatch(lattices, 1, RunOptions.DEFAULT, EntropyOutput.BEST_STATES);
         assertArrayEquals(
                 new double[] {2, 3, 1, 0},
                 results.stream().mapToDouble(result -> result.entropy() / LN_2).toArray(),

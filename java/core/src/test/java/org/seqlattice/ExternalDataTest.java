@@ -53,7 +53,7 @@ class ExternalDataTest {
     void externalSequencesTrainAsCorporaDo() {
         CrfSequences sentences = CrfSequences.builder()
                 .add(new String[][] {{"the"}, {"dog"}, {"runs"}}, new String[] {"D", "N", "V"})
-                .add(new String[][] {{"runs"}, {"end"}}, new String[] {"N", "V"})
+                .add(new String[][] {{"runs"}, {"end"}}, new double[][] {{1}, {900}}, new String[] {"N", "V"}, 1)
                 .build();
         CrfTrainOptions options =
                 CrfTrainOptions.builder().entropyWeight(0.1).maxIterations(4).build();
@@ -65,6 +65,11 @@ class ExternalDataTest {
                 @Override
                 public CrfEvaluation evaluate(double[] parameters, double entropyWeight, double[] gradient) {
                     return model.evaluate(likelihood.withEntropy(corpus, entropyWeight), parameters, gradient, RUN);
+                }
+
+                @Override
+                public void addMagnitudes(double[] sums) {
+                    corpus.addMagnitudes(sums);
                 }
 
                 @Override

@@ -11,6 +11,7 @@ import static org.seqlattice.Assert.refused;
 
 import java.util.Collections;
 import java.util.List;
+import java.util.concurrent.CancellationException;
 import org.junit.jupiter.api.Test;
 
 /** Search, explanation and generation. */
@@ -69,9 +70,11 @@ class SearchTest {
                             .sum(),
                     alignment.logProb(),
                     1e-12);
-            EditAction first = alignment.edits().get(0), last = alignment.edits().get(3);
+            EditAction first = alignment.edits().get(0),
+                    last = alignment.edits().get(3);
             assertArrayEquals(
-                    new int[] {'c', 0x1F600, EditAction.NO_SYMBOL}, new int[] {first.input(), first.output(), last.input()});
+                    new int[] {'c', 0x1F600, EditAction.NO_SYMBOL},
+                    new int[] {first.input(), first.output(), last.input()});
             assertEquals(EditAction.Kind.END, last.kind());
 
             EditParameters parameters = model.parameters();
@@ -105,9 +108,13 @@ class SearchTest {
         try (EditModel model = EditModel.builder().symbols(3, 2).build();
                 EditIndex index = model.index(Sequences.ofSymbols(new int[] {0, 1}, string))) {
             assertArrayEquals(new int[] {1}, positions(index.search(string, SearchOptions.top(5))));
-            assertArrayEquals(string, model.generator(string).bestOutputs(2).get(0).output());
+            assertArrayEquals(
+                    string, model.generator(string).bestOutputs(2).get(0).output());
             assertEquals(7, model.generator(string).sample(7, 0).size());
             assertEquals(4, model.align(string, string).edits().size());
+            RunOptions stop = RunOptions.builder().progress(progress -> false).build();
+            assertThrows(CancellationException.class, () -> model.align(string, string, stop));
+            assertThrows(CancellationException.class, () -> model.index(Sequences.ofSymbols(string), null, stop));
             assertThrows(NoPathException.class, () -> model.align(null, string));
         }
     }

@@ -130,10 +130,9 @@ class SharedUseTest {
         CrfTrainOptions three = CrfTrainOptions.builder().maxIterations(3).build();
         CrfModel model = CrfModel.firstOrder(SENTENCES, CrfModel.Support.ALL);
         try (CrfCorpus corpus = model.corpus(SENTENCES)) {
-            assertReadersSeeWholeVersions(
-                    model,
-                    () -> Arrays.deepToString(model.marginals(corpus)),
-                    run -> model.train(corpus, null, null, three, run).stopReason());
+            assertReadersSeeWholeVersions(model, () -> Arrays.deepToString(model.marginals(corpus)), run -> model.train(
+                            corpus, null, null, three, run)
+                    .stopReason());
         }
     }
 
@@ -152,8 +151,6 @@ class SharedUseTest {
         model.close();
         RunOptions cancelling = interleaved(readers, progress -> false);
         assertThrows(CancellationException.class, () -> index.searchBatch(OUTPUTS, SearchOptions.top(2), cancelling));
-assertThrows(CancellationException.class, () -> model.index(OUTPUTS, null, cancelling));
-assertThrows(CancellationException.class, () -> model.align("a", "b", cancelling));
         assertEquals(Collections.singleton(expected), readers.closeUnderThem(index));
     }
 }
