@@ -6,8 +6,8 @@ import cc.mallet.types.InstanceList;
 import java.util.BitSet;
 import java.util.Objects;
 import java.util.logging.Logger;
-import org.seqlattice.CrfObjective;
 import org.seqlattice.CrfEvaluation;
+import org.seqlattice.CrfObjective;
 import org.seqlattice.Prior;
 import org.seqlattice.RunOptions;
 
@@ -176,9 +176,18 @@ public final class CrfOptimizable implements Optimizable.ByGradientValue, AutoCl
         return skipped;
     }
 
-    /** Whether any labelled instance counts. */
-    boolean hasUsableLabels() {
-        return getSkipped() < labelled.countWithLabels();
+    /** The value and its parts, for an objective without a prior. Copies out the gradient, unless that is null. */
+    CrfEvaluation evaluation(double[] buffer) {
+        double found = buffer == null ? getValue() : getValueAndGradient(buffer);
+        return CrfEvaluation.of(found, found + entropyWeight * entropy, entropy, skipped, labelled.countWithLabels());
+    }
+
+    /** Those of the labelled instances, unless the CRF scores in a way of its own. */
+    void addMagnitudes(double[] sums) {
+        revision();
+        if (mirror.model() != null) {
+            labelled.corpus().addMagnitudes(sums);
+        }
     }
 
     @Override

@@ -20,6 +20,9 @@ import org.seqlattice.RunOptions;
  * Tags whole instance lists, and scores their uncertainty for active learning. Results are in the list's order, follow
  * the CRF as it is at each call, and ignore the instances' targets. Entropies are in nats.
  *
+ * <p>To follow the CRF, each call compares all of its parameters, which costs more than tagging one sentence. To serve
+ * a CRF that no longer changes, {@link #export} it once and tag with the {@link CrfModel}.
+ *
  * <p>A CRF whose states score in a way of their own, as a {@code MEMM}'s do, is refused. After feature induction, call
  * {@code CRF.induceFeaturesFor} on the instances first, as with MALLET's decoders.
  */

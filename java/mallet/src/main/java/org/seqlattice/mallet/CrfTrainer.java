@@ -2,30 +2,27 @@ package org.seqlattice.mallet;
 
 import cc.mallet.fst.CRF;
 import cc.mallet.fst.TransducerTrainer;
-import cc.mallet.optimize.Optimizer;
 import cc.mallet.types.InstanceList;
 import java.util.Objects;
-import org.seqlattice.Prior;
+import org.seqlattice.CrfModel;
+import org.seqlattice.CrfTrainOptions;
+import org.seqlattice.Progress;
 import org.seqlattice.RunOptions;
 import org.seqlattice.StopReason;
 
 /**
  * Trains a CRF in place from its current parameters: by label likelihood, and then with entropy regularisation.
+ * The loop and the defaults are those of {@link CrfModel#train}.
  * Evaluators run after each step. If a call throws, as it does when cancelled, the CRF keeps the completed steps.
  */
-public final class CrfTrainer extends TransducerTrainer implements TransducerTrainer.ByOptimization {
+public final class CrfTrainer extends TransducerTrainer {
     private final CRF crf;
-    private double variance = 10;
-    private double l1;
-    private double entropyWeight = 0.001;
-    private double tolerance = LbfgsOptimizer.TOLERANCE;
+    private final CrfTrainOptions.Builder options = CrfTrainOptions.builder();
     private boolean addsWeights = true;
     private String unknownLabel;
     private InstanceList dev;
-    private int patience;
     private RunOptions run = RunOptions.DEFAULT;
 
-    private LbfgsOptimizer optimizer;
     private int iteration;
     private StopReason stopReason = StopReason.ITERATION_LIMIT;
 
@@ -34,27 +31,27 @@ public final class CrfTrainer extends TransducerTrainer implements TransducerTra
         this.crf = Objects.requireNonNull(crf, "crf");
     }
 
-    /** The default is 10; infinity is no prior. */
+    /** As {@link CrfTrainOptions.Builder#variance}. */
     public CrfTrainer setGaussianPriorVariance(double variance) {
-        this.variance = variance;
+        options.variance(variance);
         return this;
     }
 
     /** Takes this times each parameter's magnitude off the objective, which makes many of them exactly 0. */
     public CrfTrainer setL1(double l1) {
-        this.l1 = l1;
+        options.l1(l1);
         return this;
     }
 
-    /** The default is 0.001. */
+    /** As {@link CrfTrainOptions.Builder#entropyWeight}. */
     public CrfTrainer setEntropyWeight(double entropyWeight) {
-        this.entropyWeight = entropyWeight;
+        options.entropyWeight(entropyWeight);
         return this;
     }
 
-    /** A phase has converged when three steps in a row each gain less than this share of the objective. */
+    /** As {@link CrfTrainOptions.Builder#tolerance}. */
     public CrfTrainer setTolerance(double tolerance) {
-        this.tolerance = tolerance;
+        options.tolerance(tolerance);
         return this;
     }
 
@@ -72,14 +69,11 @@ public final class CrfTrainer extends TransducerTrainer implements TransducerTra
 
     /**
      * Ends a phase after {@code patience} steps in a row without a new best log-likelihood on {@code dev}, and keeps
-     * the best step. Null turns that off.
+     * the best step. Null turns that off, and so does a list without labels.
      */
     public CrfTrainer setEarlyStopping(InstanceList dev, int patience) {
-        if (patience < 1) {
-            throw new IllegalArgumentException("patience is " + patience + "; it must be at least 1");
-        }
+        options.patience(patience);
         this.dev = dev;
-        this.patience = patience;
         return this;
     }
 
@@ -97,64 +91,40 @@ public final class CrfTrainer extends TransducerTrainer implements TransducerTra
 
     /** The same, and then as many steps again with the entropy of {@code unlabelled}, unless that is null. */
     public boolean train(InstanceList labelled, InstanceList unlabelled, int iterations) {
+        CrfTrainOptions chosen = options.maxIterations(iterations).build();
         stopReason = StopReason.ITERATION_LIMIT;
+        Objects.requireNonNull(labelled, "labelled");
         if (addsWeights) {
             WeightSupport.add(crf, labelled, unknownLabel);
         }
-        runPhase(labelled, null, iterations);
-        if (unlabelled != null && entropyWeight != 0 && stopReason != StopReason.NO_DATA) {
-            runPhase(labelled, unlabelled, iterations);
-        }
-        return isFinishedTraining();
-    }
-
-    private void runPhase(InstanceList labelled, InstanceList unlabelled, int iterations) {
-        stopReason = StopReason.ITERATION_LIMIT;
-        try (CrfOptimizable objective = prepare(new CrfOptimizable(crf, labelled, unlabelled, entropyWeight));
-                CrfOptimizable held =
-                        dev == null || dev.isEmpty() ? null : prepare(CrfOptimizable.likelihood(crf, dev, Prior.FLAT));
-                LbfgsOptimizer search = new LbfgsOptimizer(objective, l1, Mirror.frozenParameters(crf), tolerance)) {
-            optimizer = search.setRunOptions(run);
-            if (!objective.setPrior(Prior.gaussian(variance)).hasUsableLabels()) {
-                stopReason = StopReason.NO_DATA;
-            } else {
-                climb(search, held, iterations);
+        try (TrainingData data = new TrainingData(crf, labelled, unlabelled, dev, this::prepare);
+                CrfModel model = data.standIn()) {
+            // The passes hear of interrupts, so that one ends training as any other failure does.
+            RunOptions steps = RunOptions.builder()
+                    .threads(run.threads())
+                    .interruptible(false)
+                    .progress(progress -> data.deferringFailure(() -> follow(progress)) != null)
+                    .build();
+            try {
+                stopReason = model.train(data, chosen, steps).stopReason();
+            } finally {
+                data.finish(model);
             }
         }
+        return isFinishedTraining();
     }
 
     private CrfOptimizable prepare(CrfOptimizable objective) {
         return objective.setUnknownLabel(unknownLabel).setRunOptions(run);
     }
 
-    private void climb(LbfgsOptimizer search, CrfOptimizable held, int iterations) {
-        double best = held == null ? 0 : held.getValue();
-        double[] kept = held == null ? null : new double[held.getNumParameters()];
-        if (held != null) {
-            held.getParameters(kept);
+    /** When a step ends, the last pass has left that step's parameters in the CRF. */
+    private Progress follow(Progress progress) {
+        if (progress.objective().isPresent()) {
+            iteration++;
+            runEvaluators();
         }
-        try {
-            for (int step = 1, bestStep = 0; step <= iterations && stopReason == StopReason.ITERATION_LIMIT; step++) {
-                search.optimize(1);
-                stopReason = search.getStopReason();
-                if (search.getIteration() < step) {
-                    break;
-                }
-                iteration++;
-                if (held != null && held.getValue() > best) {
-                    best = held.getValue();
-                    bestStep = step;
-                    held.getParameters(kept);
-                } else if (held != null && step - bestStep >= patience) {
-                    stopReason = StopReason.DEV_STALLED;
-                }
-                runEvaluators();
-            }
-        } finally {
-            if (held != null) {
-                held.setParameters(kept);
-            }
-        }
+        return progress;
     }
 
     /** Why the last phase stopped. */
@@ -165,7 +135,7 @@ public final class CrfTrainer extends TransducerTrainer implements TransducerTra
     /** Whether more steps would be of no use. {@link #getStopReason()} says why. */
     @Override
     public boolean isFinishedTraining() {
-        return stopReason != StopReason.ITERATION_LIMIT;
+        return stopReason != StopReason.ITERATION_LIMIT && stopReason != StopReason.CANCELLED;
     }
 
     /** Steps completed, in all calls. */
@@ -177,11 +147,5 @@ public final class CrfTrainer extends TransducerTrainer implements TransducerTra
     @Override
     public CRF getTransducer() {
         return crf;
-    }
-
-    /** That of the last phase; null before the first. */
-    @Override
-    public Optimizer getOptimizer() {
-        return optimizer;
     }
 }

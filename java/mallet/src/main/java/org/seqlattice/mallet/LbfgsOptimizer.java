@@ -5,6 +5,7 @@ import cc.mallet.optimize.Optimizer;
 import java.util.Arrays;
 import java.util.BitSet;
 import java.util.Objects;
+import org.seqlattice.CrfTrainOptions;
 import org.seqlattice.Lbfgs;
 import org.seqlattice.RunOptions;
 import org.seqlattice.StopReason;
@@ -14,9 +15,6 @@ import org.seqlattice.StopReason;
  * objective has the best parameters so far.
  */
 public final class LbfgsOptimizer implements Optimizer, AutoCloseable {
-    /** The default tolerance. */
-    public static final double TOLERANCE = 1e-5;
-
     private final Optimizable.ByGradientValue objective;
     private final double l1;
     private final BitSet fixed;
@@ -32,7 +30,7 @@ public final class LbfgsOptimizer implements Optimizer, AutoCloseable {
 
     /** Without L1, and with the default tolerance. */
     public LbfgsOptimizer(Optimizable.ByGradientValue objective) {
-        this(objective, 0, new BitSet(), TOLERANCE);
+        this(objective, 0, new BitSet(), CrfTrainOptions.DEFAULT.tolerance());
     }
 
     /** The last three are as in {@link Lbfgs}. */

@@ -96,6 +96,22 @@ class TrainingAndTaggingTest {
     }
 
     @Test
+    void devDataWithoutLabelsIsIgnoredAndImpossibleLabelsAreRefused() {
+        CRF crf = samples.fresh(Shape.PER_LABEL);
+        CRF twin = samples.fresh(Shape.PER_LABEL);
+        InstanceList dev = samples.list(3);
+        int unknown = samples.labels.lookupIndex("?");
+        dev.forEach(instance -> Arrays.fill(((LabelSequence) instance.getTarget()).getFeatures(), unknown));
+        new CrfTrainer(crf).setUnknownLabel("?").setEarlyStopping(dev, 2).train(data, 8);
+        new CrfTrainer(twin).train(data, 8);
+        assertArrayEquals(Samples.parameters(twin), Samples.parameters(crf));
+        assertThrows(
+                IllegalArgumentException.class,
+                () -> new CrfTrainer(crf).setEarlyStopping(dev, 2).train(data, 8));
+        assertArrayEquals(Samples.parameters(twin), Samples.parameters(crf));
+    }
+
+    @Test
     void cancellingKeepsTheCompletedSteps() {
         CRF crf = samples.fresh(Shape.PER_ARC);
         CrfTrainer trainer = new CrfTrainer(crf);
@@ -189,10 +205,7 @@ class TrainingAndTaggingTest {
         try (CrfModel model = CrfModel.fromBytes(CrfTagger.export(crf).toBytes());
                 CrfCorpus corpus = model.corpus(named.build())) {
             assertEquals("I", model.labelName(2));
-            assertArrayEquals(
-                    new CrfTagger(crf).sequenceEntropies(data),
-                    model.sequenceEntropies(corpus),
-                    1e-12);
+            assertArrayEquals(new CrfTagger(crf).sequenceEntropies(data), model.sequenceEntropies(corpus), 1e-12);
         }
         assertThrows(IllegalArgumentException.class, () -> CrfTagger.export(samples.crf(Shape.OWN_SCORES)));
     }
