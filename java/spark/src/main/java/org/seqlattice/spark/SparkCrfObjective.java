@@ -7,9 +7,9 @@ import java.util.Objects;
 import org.apache.spark.SparkContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.seqlattice.CrfCorpus;
+import org.seqlattice.CrfEvaluation;
 import org.seqlattice.CrfModel;
 import org.seqlattice.CrfObjective;
-import org.seqlattice.CrfEvaluation;
 import org.seqlattice.Prior;
 import org.seqlattice.RunOptions;
 
@@ -55,7 +55,8 @@ public final class SparkCrfObjective implements AutoCloseable {
     }
 
     /** The terms of any corpora, one of which may be null, in one job. It adds to the gradient, unless that is null. */
-    CrfEvaluation sum(SparkCrfCorpus known, SparkCrfCorpus pool, double weight, double[] parameters, double[] gradient) {
+    CrfEvaluation sum(
+            SparkCrfCorpus known, SparkCrfCorpus pool, double weight, double[] parameters, double[] gradient) {
         try (Shared<double[]> point = new Shared<>(context, parameters)) {
             JavaRDD<Part> parts = null;
             if (known != null) {
@@ -76,12 +77,12 @@ public final class SparkCrfObjective implements AutoCloseable {
         private static final long serialVersionUID = 1L;
 
         private CrfEvaluation value;
-        /** Null if it was not asked for. */
-        private final double[] gradient;
+        /** A gradient, or magnitudes; null if neither was asked for. */
+        private final double[] sums;
 
-        Part(CrfEvaluation value, double[] gradient) {
+        Part(CrfEvaluation value, double[] sums) {
             this.value = value;
-            this.gradient = gradient;
+            this.sums = sums;
         }
 
         /** Adds the others into the first. */
@@ -93,8 +94,8 @@ public final class SparkCrfObjective implements AutoCloseable {
 
         void add(Part other) {
             value = value.plus(other.value);
-            if (gradient != null) {
-                Arrays.setAll(gradient, k -> gradient[k] + other.gradient[k]);
+            if (sums != null) {
+                Arrays.setAll(sums, k -> sums[k] + other.sums[k]);
             }
         }
     }
@@ -104,15 +105,18 @@ public final class SparkCrfObjective implements AutoCloseable {
     }
 
     private JavaRDD<Part> parts(SparkCrfCorpus corpus, Term term, Shared<double[]> point, boolean withGradient) {
-        Shared<Resident<byte[], CrfModel>> structure = shared;
-        return corpus.cache.batches().map(batch -> structure
-                .value()
-                .use(
-                        CrfModel::fromBytes,
-                        own -> batch.use(
-                                own::corpus,
-                                data -> evaluate(
-                                        own, term.of(data), point.value(), withGradient, Tasks.runOptions()))));
+        return corpus.map(
+                shared, (own, batch) -> evaluate(own, term.of(batch), point.value(), withGradient, Tasks.runOptions()));
+    }
+
+    /** Adds the labelled sequences' {@link CrfCorpus#addMagnitudes magnitudes}, in one job. */
+    void addMagnitudes(double[] sums) {
+        JavaRDD<Part> parts = labelled.map(shared, (own, batch) -> {
+            Part part = new Part(CrfEvaluation.ZERO, new double[2 * own.parameterCount()]);
+            batch.addMagnitudes(part.sums);
+            return part;
+        });
+        Tree.sum(parts, Part::sum).ifPresent(new Part(CrfEvaluation.ZERO, sums)::add);
     }
 
     private static Part evaluate(

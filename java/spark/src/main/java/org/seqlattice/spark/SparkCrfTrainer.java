@@ -2,10 +2,10 @@ package org.seqlattice.spark;
 
 import java.util.Objects;
 import org.apache.spark.api.java.JavaRDD;
+import org.seqlattice.CrfEvaluation;
 import org.seqlattice.CrfModel;
 import org.seqlattice.CrfTrainOptions;
 import org.seqlattice.CrfTrainReport;
-import org.seqlattice.CrfEvaluation;
 import org.seqlattice.ExternalCrfData;
 import org.seqlattice.Prior;
 import org.seqlattice.RunOptions;
@@ -17,9 +17,12 @@ import org.seqlattice.RunOptions;
 public final class SparkCrfTrainer {
     private SparkCrfTrainer() {}
 
-    /** An untrained model with the labels and features of labelled sequences. Only their distinct names are collected. */
+    /**
+     * An untrained model with the labels and features of labelled sequences. The driver collects their distinct names,
+     * and for {@code SEEN} each distinct pair of a label and a feature, which is an entry for each weight of the model.
+     */
     public static CrfModel firstOrder(JavaRDD<TokenSequence> sequences, CrfModel.Support support) {
-        return CrfModel.firstOrder(Vocabulary.of(sequences), support);
+        return CrfModel.firstOrder(Vocabulary.of(sequences, support), support);
     }
 
     /** Supervised training with the default options. */
@@ -46,6 +49,11 @@ public final class SparkCrfTrainer {
                 public CrfEvaluation evaluate(double[] parameters, double entropyWeight, double[] gradient) {
                     return cluster.sum(
                             labelled, entropyWeight > 0 ? unlabelled : null, entropyWeight, parameters, gradient);
+                }
+
+                @Override
+                public void addMagnitudes(double[] sums) {
+                    cluster.addMagnitudes(sums);
                 }
 
                 @Override

@@ -8,20 +8,22 @@ import java.util.List;
 import java.util.Map;
 import java.util.Objects;
 import org.apache.spark.api.java.JavaRDD;
+import org.seqlattice.CrfModel;
 import org.seqlattice.CrfSequences;
 import scala.Tuple2;
 
-/** Shrinks a corpus to what shapes a first-order model: each distinct label and feature seen together. */
+/** Shrinks a corpus to what shapes a first-order model: its distinct labels and features, and perhaps pairs. */
 final class Vocabulary {
     /** A place is a partition's number, and in these bits a count within it. */
     private static final int COUNT_BITS = 32;
 
     private Vocabulary() {}
 
-    /** One sequence with a token for each such pair, in order of first appearance, so names are numbered alike. */
-    static CrfSequences of(JavaRDD<TokenSequence> sequences) {
+    /** One sequence with a token for each of those, in order of first appearance, so names are numbered alike. */
+    static CrfSequences of(JavaRDD<TokenSequence> sequences, CrfModel.Support support) {
+        boolean paired = support == CrfModel.Support.SEEN;
         List<Tuple2<Tuple2<String, String>, Long>> pairs = new ArrayList<>(sequences
-                .mapPartitionsWithIndex(Vocabulary::firstPlaces, false)
+                .mapPartitionsWithIndex((partition, own) -> firstPlaces(partition, own, paired), false)
                 .mapToPair(pair -> pair)
                 .reduceByKey(Math::min)
                 .collect());
@@ -37,7 +39,7 @@ final class Vocabulary {
     }
 
     private static Iterator<Tuple2<Tuple2<String, String>, Long>> firstPlaces(
-            Integer partition, Iterator<TokenSequence> sequences) {
+            Integer partition, Iterator<TokenSequence> sequences, boolean paired) {
         Map<Tuple2<String, String>, Long> places = new HashMap<>();
         long first = (long) partition << COUNT_BITS;
         sequences.forEachRemaining(sequence -> {
@@ -47,7 +49,7 @@ final class Vocabulary {
                 places.putIfAbsent(new Tuple2<>(label, null), first + places.size());
                 for (String feature : sequence.features[token]) {
                     Objects.requireNonNull(feature, "a feature");
-                    places.putIfAbsent(new Tuple2<>(label, feature), first + places.size());
+                    places.putIfAbsent(new Tuple2<>(paired ? label : null, feature), first + places.size());
                 }
             }
         });

@@ -2,6 +2,8 @@ package org.seqlattice.spark;
 
 import static org.junit.jupiter.api.Assertions.assertArrayEquals;
 import static org.junit.jupiter.api.Assertions.assertEquals;
+import static org.junit.jupiter.api.Assertions.assertThrows;
+import static org.junit.jupiter.api.Assertions.assertTrue;
 import static org.seqlattice.spark.Cluster.assertClose;
 import static org.seqlattice.spark.Cluster.context;
 
@@ -13,12 +15,12 @@ import java.util.List;
 import java.util.Random;
 import org.junit.jupiter.api.Test;
 import org.seqlattice.CrfCorpus;
+import org.seqlattice.CrfEvaluation;
 import org.seqlattice.CrfModel;
 import org.seqlattice.CrfObjective;
 import org.seqlattice.CrfSequences;
 import org.seqlattice.CrfTrainOptions;
 import org.seqlattice.CrfTrainReport;
-import org.seqlattice.CrfEvaluation;
 import org.seqlattice.Internals;
 import org.seqlattice.Prior;
 import org.seqlattice.RunOptions;
@@ -177,6 +179,29 @@ class CrfTrainingTest {
         }
         assertEquals(onDriver, Internals.liveHandles());
         Cluster.awaitExecutorHandles(0);
+    }
+
+    @Test
+    void aPartitionWithoutLabelsAndLargeValuesTrainAsOnOneMachine() {
+        List<TokenSequence> mixed = new ArrayList<>(LABELLED);
+        mixed.set(0, TokenSequence.of(new String[][] {{"word0"}}, new double[][] {{1e4}}, new String[] {"L0"}, 1));
+        LABELLED.forEach(one -> mixed.add(TokenSequence.of(one.features, null)));
+        try (CrfModel model = untrained()) {
+            assertTrainsAlike(
+                    model, mixed, null, null, CrfTrainOptions.builder().maxIterations(3));
+        }
+    }
+
+    @Test
+    void anErrorNamesItsPartition() {
+        List<TokenSequence> bad = Arrays.asList(
+                LABELLED.get(0), TokenSequence.of(new String[][] {{"word0"}}, null, new String[] {"L0"}, -1));
+        try (CrfModel model = untrained();
+                SparkCrfCorpus corpus = spread(bad, 2)) {
+            String message = assertThrows(Exception.class, () -> SparkCrfTrainer.train(model, corpus))
+                    .getMessage();
+            assertTrue(message.contains("partition 1, counting from item 0: weights[0]"), message);
+        }
     }
 
     @Test
