@@ -205,3 +205,10 @@ fn indexing_and_aligning_can_be_cancelled_under_way() {
     let long = &*"ab".repeat(10_000);
     assert!(matches!(model.align(long, long, execution), Err(Error::Cancelled)));
 }
+
+#[test]
+fn an_empty_index_of_a_context_model_takes_a_long_query() {
+    let model = EditModel::new(&EditModelOptions { kind: EditModelKind::Context, ..Default::default() }).unwrap();
+    let index = EditIndex::new(&model, &["a"][..0], None, &mut run()).unwrap();
+    assert_eq!(index.search("more than eight symbols", &top(1), &mut run()).unwrap(), []);
+}

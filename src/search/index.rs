@@ -100,6 +100,7 @@ impl EditIndex {
             let background = Background::new(&model, &candidates)?;
             pulse.advance(stage)?;
             let sieve = model.context.as_ref().map(|arcs| Sieve::new(arcs, &candidates)).transpose()?;
+            let sieve = sieve.filter(|sieve| sieve.step_count > 0);
             Ok(Self { model, candidates, trie, sieve, background, idle: Mutex::default() })
         })
     }
