@@ -7,7 +7,7 @@ from pathlib import Path
 from .harness import Setup, parma_class_path
 
 # Each is a module with a `run(setup)` function.
-PARTS = ["edit", "search", "context", "entropy", "crf", "corners"]
+PARTS = ["edit", "search", "context", "entropy", "crf", "entropy_weight", "corners"]
 
 
 def main() -> None:

@@ -277,26 +277,25 @@ typedef struct crf_evaluation {
     struct seqlattice_buffer gradient;
 } crf_evaluation;
 
-// What `crf_model_train` maximises, and when it stops.
+// What `crf_model_train` maximises, and when it stops. docs/crf.md lists the defaults.
 typedef struct crf_train_options {
     // The size of this struct.
     size_t size;
-    // Of the Gaussian prior, which is L2 regularisation: at least 1e-100, or INFINITY for none. Default 10.
+    // Of the Gaussian prior, which is L2 regularisation: at least 1e-100, or INFINITY for none.
     double variance;
-    // Takes this times each parameter's magnitude off the objective, which makes many of them exactly 0. Default 0.
+    // Takes this times each parameter's magnitude off the objective, which makes many of them exactly 0.
     double l1;
-    // How much the entropy of the unlabelled data counts, from 0. Default 0.001.
+    // How much the entropy of the unlabelled data counts, from 0.
     double entropy_weight;
-    // 1, the default, fits the labelled data alone before it adds the entropy, which is not concave. 0 starts with
+    // 1 fits the labelled data alone before it adds the entropy, which is not concave. 0 starts with
     // both, for a model that is already trained.
     uint8_t supervised_first;
-    // The most steps in each phase, at least 1. Default 500.
+    // The most steps in each phase, at least 1.
     uint32_t max_iterations;
-    // With dev data: end a phase after this many steps in a row without a new best dev log-likelihood. Default 10.
+    // With dev data: end a phase after this many steps in a row without a new best dev log-likelihood.
     uint32_t patience;
     // A phase has converged when its last five steps gain less than this share of the objective on average, and
     // the length of the gradient, as a share of the objective, is below the square root of this. From 0 to 1.
-    // Default 1e-5.
     double tolerance;
 } crf_train_options;
 

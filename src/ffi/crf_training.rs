@@ -101,28 +101,27 @@ pub unsafe extern "C" fn crf_model_evaluate(
     }
 }
 
-/// What `crf_model_train` maximises, and when it stops.
+/// What `crf_model_train` maximises, and when it stops. docs/crf.md lists the defaults.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct crf_train_options {
     /// The size of this struct.
     pub size: size_t,
-    /// Of the Gaussian prior, which is L2 regularisation: at least 1e-100, or INFINITY for none. Default 10.
+    /// Of the Gaussian prior, which is L2 regularisation: at least 1e-100, or INFINITY for none.
     pub variance: f64,
-    /// Takes this times each parameter's magnitude off the objective, which makes many of them exactly 0. Default 0.
+    /// Takes this times each parameter's magnitude off the objective, which makes many of them exactly 0.
     pub l1: f64,
-    /// How much the entropy of the unlabelled data counts, from 0. Default 0.001.
+    /// How much the entropy of the unlabelled data counts, from 0.
     pub entropy_weight: f64,
-    /// 1, the default, fits the labelled data alone before it adds the entropy, which is not concave. 0 starts with
+    /// 1 fits the labelled data alone before it adds the entropy, which is not concave. 0 starts with
     /// both, for a model that is already trained.
     pub supervised_first: u8,
-    /// The most steps in each phase, at least 1. Default 500.
+    /// The most steps in each phase, at least 1.
     pub max_iterations: u32,
-    /// With dev data: end a phase after this many steps in a row without a new best dev log-likelihood. Default 10.
+    /// With dev data: end a phase after this many steps in a row without a new best dev log-likelihood.
     pub patience: u32,
     /// A phase has converged when its last five steps gain less than this share of the objective on average, and
     /// the length of the gradient, as a share of the objective, is below the square root of this. From 0 to 1.
-    /// Default 1e-5.
     pub tolerance: f64,
 }
 
