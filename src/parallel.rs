@@ -77,7 +77,7 @@ impl Execution<'_> {
         self.report(&Progress::default())?;
         let meter = Meter { done: AtomicU64::new(0), total: total_work, stopped: AtomicBool::new(false) };
         let mut report = |progress: &Progress| self.report(progress);
-        let mut pulse = Pulse { meter: &meter, unreported: 0, observer: Some(&mut report), failure: None };
+        let mut pulse = Pulse { meter: &meter, unreported: 0, callback: Some(&mut report), failure: None };
         let outcome = work(&mut pulse);
         pulse.failure.map_or(outcome, Err)
     }
@@ -94,7 +94,7 @@ impl Execution<'_> {
         let threads = self.thread_count(tasks.len(), total_work)?;
         let meter = Meter { done: AtomicU64::new(0), total: total_work, stopped: AtomicBool::new(false) };
         let mut report = |progress: &Progress| self.report(progress);
-        let mut pulse = Pulse { meter: &meter, unreported: 0, observer: Some(&mut report), failure: None };
+        let mut pulse = Pulse { meter: &meter, unreported: 0, callback: Some(&mut report), failure: None };
         if threads == 1 {
             let mut scratch = W::default();
             let outcome = tasks.into_iter().try_for_each(|task| work(&mut scratch, task, &mut pulse).map(&mut *reduce));
@@ -148,7 +148,7 @@ pub(crate) struct Pulse<'a> {
     meter: &'a Meter,
     unreported: u64,
     /// Only the calling thread has one.
-    observer: Option<&'a mut ProgressCallback<'a>>,
+    callback: Option<&'a mut ProgressCallback<'a>>,
     failure: Option<Error>,
 }
 
@@ -156,7 +156,7 @@ impl Pulse<'_> {
     /// For work outside any job, which nobody watches or stops.
     pub fn unobserved() -> Self {
         static METER: Meter = Meter { done: AtomicU64::new(0), total: 0, stopped: AtomicBool::new(false) };
-        Self { meter: &METER, unreported: 0, observer: None, failure: None }
+        Self { meter: &METER, unreported: 0, callback: None, failure: None }
     }
 
     #[inline]
@@ -169,9 +169,9 @@ impl Pulse<'_> {
     fn report(&mut self) -> Result<()> {
         let work = std::mem::take(&mut self.unreported);
         let done = self.meter.done.fetch_add(work, Relaxed).saturating_add(work);
-        if let Some(observer) = self.observer.as_mut().filter(|_| !self.meter.stopped.load(Relaxed)) {
+        if let Some(callback) = self.callback.as_mut().filter(|_| !self.meter.stopped.load(Relaxed)) {
             let fraction = (done as f64 / self.meter.total.max(1) as f64).min(1.0);
-            if let Err(error) = observer(&Progress { fraction, ..Progress::default() }) {
+            if let Err(error) = callback(&Progress { fraction, ..Progress::default() }) {
                 self.failure = Some(error);
                 self.meter.stopped.store(true, Relaxed);
             }
@@ -180,11 +180,11 @@ impl Pulse<'_> {
     }
 }
 
-/// Runs `serve` on this thread, and on others that have no observer. Not generic, so that all jobs share one copy.
+/// Runs `serve` on this thread, and on others that have no callback. Not generic, so that all jobs share one copy.
 fn on_threads(threads: usize, pulse: &mut Pulse, serve: &(dyn Fn(&mut Pulse) + Sync)) {
     let meter = pulse.meter;
     thread::scope(|scope| {
-        let helper = || serve(&mut Pulse { meter, unreported: 0, observer: None, failure: None });
+        let helper = || serve(&mut Pulse { meter, unreported: 0, callback: None, failure: None });
         // If the system refuses a thread, the others do its share.
         let helpers: Vec<_> =
             (1..threads).map_while(|_| thread::Builder::new().spawn_scoped(scope, helper).ok()).collect();
@@ -232,7 +232,7 @@ impl<'a, T, R> Queue<'a, T, R> {
         while !pulse.meter.stopped.load(Relaxed) {
             let mut state = self.lock();
             if state.tasks.len() == 0 {
-                if pulse.observer.is_none() || state.reduced == state.started {
+                if pulse.callback.is_none() || state.reduced == state.started {
                     break;
                 }
             } else if state.started - state.reduced < self.lead {
@@ -334,13 +334,13 @@ mod tests {
     }
 
     #[test]
-    fn the_observer_stops_tasks_that_would_never_end() {
+    fn the_callback_stops_tasks_that_would_never_end() {
         let caller = thread::current().id();
-        let mut observer = |progress: &Progress| {
+        let mut callback = |progress: &Progress| {
             assert_eq!(thread::current().id(), caller);
             if progress.fraction > 0.0 { Err(Error::Aborted) } else { Ok(()) }
         };
-        let mut execution = Execution { progress: Some(&mut observer), ..four_threads() };
+        let mut execution = Execution { progress: Some(&mut callback), ..four_threads() };
         let outcome = execution.for_each(vec![(); 3], LARGE, |(): &mut (), (), pulse| {
             loop {
                 pulse.advance(1000)?;

@@ -9,7 +9,7 @@ use arc_swap::{ArcSwap, Guard};
 use crate::error::{Result, require};
 use crate::parallel::{Execution, Progress};
 
-/// How long an update waits for its turn before it asks its observer whether to go on.
+/// How long an update waits for its turn before it asks its callback whether to go on.
 const PATIENCE: Duration = Duration::from_millis(20);
 
 /// Readers never wait, and see one whole version. Updates take turns, so none is lost.

@@ -80,13 +80,13 @@ fn l1_meets_its_optimality_conditions_and_leaves_frozen_sets_alone() {
 fn dev_data_stops_overfitting_and_its_best_step_is_kept() {
     let (model, labelled) = untrained(40);
     let (dev, mut seen) = (corpus(&model, &noisy(2, 100)), Vec::new());
-    let mut observer = |progress: &Progress| {
+    let mut callback = |progress: &Progress| {
         seen.extend(progress.dev_log_likelihood);
         Ok(())
     };
     let options = CrfTrainOptions { variance: f64::INFINITY, patience: 4, ..exact() };
     let report = model
-        .train(&labelled, None, Some(&dev), &options, &mut Execution { progress: Some(&mut observer), ..run() })
+        .train(&labelled, None, Some(&dev), &options, &mut Execution { progress: Some(&mut callback), ..run() })
         .unwrap();
     assert_eq!((report.stop_reason, report.iterations), (StopReason::DevStalled, report.kept_iteration + 4));
     let kept = value_and_gradient(&model, &CrfObjective { labelled: Some(&dev), ..Default::default() }).0.value;
@@ -102,12 +102,12 @@ fn cancelling_keeps_the_completed_steps_and_aborting_keeps_none() {
     assert_eq!((report.stop_reason, report.iterations), (StopReason::IterationLimit, 3));
     for (abort, expected) in [(false, &limited), (true, &start)] {
         let model = start.clone();
-        let mut observer = |progress: &Progress| match progress.iteration {
+        let mut callback = |progress: &Progress| match progress.iteration {
             3 if progress.objective.is_none() => Err(if abort { Error::Aborted } else { Error::Cancelled }),
             _ => Ok(()),
         };
         let outcome =
-            model.train(&labelled, None, None, &exact(), &mut Execution { progress: Some(&mut observer), ..run() });
+            model.train(&labelled, None, None, &exact(), &mut Execution { progress: Some(&mut callback), ..run() });
         assert_eq!(outcome.ok().map(|report| report.stop_reason), (!abort).then_some(StopReason::Cancelled));
         assert_eq!(model.parameters().unwrap(), expected.parameters().unwrap());
     }

@@ -215,8 +215,8 @@ fn a_growing_input_alphabet_takes_in_symbols_that_only_outputs_had() {
 fn cancelled_training_keeps_its_steps_and_aborted_training_does_not() {
     let stop_after_two = |error: fn() -> Error| {
         let model = text_model();
-        let mut observer = |progress: &Progress| if progress.iteration < 2 { Ok(()) } else { Err(error()) };
-        let mut execution = Execution { progress: Some(&mut observer), ..run() };
+        let mut callback = |progress: &Progress| if progress.iteration < 2 { Ok(()) } else { Err(error()) };
+        let mut execution = Execution { progress: Some(&mut callback), ..run() };
         (model.train(&text_corpus(&model, &PAIRS), None, &Default::default(), &mut execution), model)
     };
     let (report, cancelled) = stop_after_two(|| Error::Cancelled);
@@ -233,8 +233,8 @@ fn cancelled_training_keeps_its_steps_and_aborted_training_does_not() {
 fn one_huge_pair_can_be_cancelled() {
     let model = symbol_model(2, 2);
     let corpus = symbol_corpus(&model, &[(vec![0; 500_000], vec![1; 500_000], 1.0)]);
-    let mut observer = |progress: &Progress| if progress.fraction > 0.0 { Err(Error::Cancelled) } else { Ok(()) };
-    let mut execution = Execution { progress: Some(&mut observer), ..run() };
+    let mut callback = |progress: &Progress| if progress.fraction > 0.0 { Err(Error::Cancelled) } else { Ok(()) };
+    let mut execution = Execution { progress: Some(&mut callback), ..run() };
     assert!(matches!(model.em_step(&corpus, &mut execution), Err(Error::Cancelled)));
     assert_eq!(model.to_bytes().unwrap(), symbol_model(2, 2).to_bytes().unwrap());
 }
@@ -243,9 +243,9 @@ fn one_huge_pair_can_be_cancelled() {
 fn an_update_from_its_own_callback_is_refused_rather_than_stuck() {
     let model = text_model();
     let corpus = text_corpus(&model, &PAIRS);
-    let mut observer =
+    let mut callback =
         |_: &Progress| model.log_prob("a", "b").and_then(|_| model.em_step(&corpus, &mut run())).map(drop);
-    assert_refused(model.em_step(&corpus, &mut Execution { progress: Some(&mut observer), ..run() }), "its own update");
+    assert_refused(model.em_step(&corpus, &mut Execution { progress: Some(&mut callback), ..run() }), "its own update");
     model.em_step(&corpus, &mut run()).unwrap();
 }
 

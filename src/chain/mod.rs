@@ -51,7 +51,8 @@ impl EntropyLattice<'_> {
     /// ```
     /// use seqlattice::{EntropyLattice, EntropyResults, EntropyScores, Topology};
     ///
-    /// let scores = EntropyScores::Emissions { emissions: &[0.0; 6], transitions: &[0.0; 4], ends: Default::default() };
+    /// let (emissions, transitions) = (&[0.0; 6], &[0.0; 4]);
+    /// let scores = EntropyScores::Emissions { emissions, transitions, ends: Default::default() };
     /// let coin_flips = EntropyLattice { length: 3, topology: Topology::dense(2), scores };
     /// let summary = coin_flips.run(1.0, &mut EntropyResults::default())?;
     /// assert!((summary.entropy - 8f64.ln()).abs() < 1e-12);

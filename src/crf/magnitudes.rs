@@ -4,7 +4,7 @@ use super::corpus::CrfCorpus;
 use crate::error::{Result, require};
 use crate::memory;
 
-/// Of a scale, in powers of two: enough for the largest value, and never so small that a step passes a parameter's limit.
+/// Of a scale, in powers of two: enough for any value, and never so small that a step passes a parameter's limit.
 const LEAST_EXPONENT: f64 = -200.0;
 const LARGEST_EXPONENT: f64 = 333.0;
 

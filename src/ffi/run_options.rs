@@ -65,7 +65,7 @@ pub(super) unsafe fn execute<T>(
     job: impl FnOnce(&mut Execution) -> Result<T>,
 ) -> Result<T> {
     let options = unsafe { seqlattice_run_options::read(run) }?;
-    let mut observer = |progress: &Progress| {
+    let mut relay = |progress: &Progress| {
         let progress = seqlattice_progress {
             size: size_of::<seqlattice_progress>(),
             fraction: progress.fraction,
@@ -77,5 +77,5 @@ pub(super) unsafe fn execute<T>(
         let cancelled = options.progress.is_some_and(|callback| unsafe { callback(&progress, options.user_data) } != 0);
         if cancelled { Err(Error::Cancelled) } else { Ok(()) }
     };
-    job(&mut Execution { threads: options.threads as usize, progress: Some(&mut observer), ..Execution::default() })
+    job(&mut Execution { threads: options.threads as usize, progress: Some(&mut relay), ..Execution::default() })
 }

@@ -75,8 +75,8 @@ pub(super) fn execute<T>(
     run: &JObject,
     job: impl FnOnce(&mut Execution) -> Result<T>,
 ) -> Result<T> {
-    let mut observer = |progress: &Progress| report(env, run, progress);
-    let progress = if run.is_null() { None } else { Some(&mut observer as _) };
+    let mut callback = |progress: &Progress| report(env, run, progress);
+    let progress = if run.is_null() { None } else { Some(&mut callback as _) };
     job(&mut Execution { threads: threads.max(0) as usize, progress, ..Execution::default() })
 }
 

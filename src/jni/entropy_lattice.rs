@@ -171,8 +171,9 @@ natives! { EntropyLattice:
         let mut buffers = memory::try_collect((0..inputs.len()).map(|k| Buffers::mirror(env, &outputs, k * OUTPUTS, wanted)))?;
         let chains = memory::collect(inputs.iter().map(Input::chain))?;
         let mut views = memory::collect(buffers.iter_mut().map(|buffers| buffers.outputs(!spans.is_null())))?;
-        let summaries =
-            execute(env, threads, &run, |execution| EntropyLattice::run_batch(&chains, gradient_scale, &mut views, execution))?;
+        let summaries = execute(env, threads, &run, |execution| {
+            EntropyLattice::run_batch(&chains, gradient_scale, &mut views, execution)
+        })?;
         for (k, buffers) in buffers.iter().enumerate() {
             buffers.copy_back(env, &outputs, k * OUTPUTS)?;
         }

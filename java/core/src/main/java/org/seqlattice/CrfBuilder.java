@@ -34,7 +34,10 @@ public final class CrfBuilder {
         this.features = (int) features;
     }
 
-    /** Adds a set with a bias and a weight for each of these features, which must increase as unsigned numbers. Returns its number. */
+    /**
+     * Adds a set with a bias and a weight for each of these features, which must increase as unsigned numbers. Returns
+     * its number.
+     */
     public int addSet(int... features) {
         setSizes.add(features.length);
         Arrays.stream(features).forEach(setFeatures);

@@ -22,7 +22,7 @@ public final class CrfModel extends SavedHandle implements Serializable {
     public enum Support {
         /** A weight for each feature and label that are seen together. */
         SEEN,
-        /** A weight for every label with every feature seen. It is larger and slower, and often a little more accurate. */
+        /** A weight for every label with every feature seen: larger and slower, and often a little more accurate. */
         ALL
     }
 

@@ -170,7 +170,7 @@ public final class EditModel extends SavedHandle implements Serializable {
         return align(input, output, RunOptions.DEFAULT);
     }
 
-    /** The likeliest alignment of a pair with at most 2^32 cells. One of probability 0 throws {@link NoPathException}. */
+    /** The same for symbols. A pair of probability 0 throws {@link NoPathException}. */
     public Alignment align(int[] input, int[] output, RunOptions run) {
         return align(new PackedPair(input, output), run);
     }

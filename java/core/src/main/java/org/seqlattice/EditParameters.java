@@ -14,8 +14,8 @@ public final class EditParameters {
 
     /**
      * The probability of one edit, given that the model edits and that {@code input} is the next input symbol. For a
-     * copy or a deletion, {@code output} is {@link EditAction#NO_SYMBOL}. As {@code input}, that gives the average that the
-     * model uses for symbols that it has not seen. Code points are taken without normalisation or case folding.
+     * copy or a deletion, {@code output} is {@link EditAction#NO_SYMBOL}. As {@code input}, that gives the average
+     * that the model uses for symbols that it has not seen. Code points are taken without normalisation or case folding.
      */
     public double editProb(EditAction.Kind kind, int input, int output) {
         try (Lease model = owner.lease()) {

@@ -55,7 +55,7 @@ final class TrainingData implements ExternalCrfData, AutoCloseable {
         return model;
     }
 
-    /** Gives null in place of an exception, so that the loop ends with its completed steps. {@link #finish} throws it. */
+    /** Gives null in place of an exception, so that the loop keeps its steps. {@link #finish} throws it. */
     <T> T deferringFailure(Supplier<T> call) {
         try {
             return call.get();
