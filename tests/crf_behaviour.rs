@@ -27,12 +27,12 @@ fn noisy(seed: u64, count: usize) -> Vec<Sentence> {
 
 fn untrained(count: usize) -> (CrfModel, CrfCorpus) {
     let sentences = noisy(0, count);
-    let model = with_sequences(&sentences, |data| CrfModel::first_order(data, false)).unwrap();
+    let model = with_sequences(&sentences, |data| CrfModel::first_order(data, CrfSupport::Seen)).unwrap();
     let corpus = corpus(&model, &sentences);
     (model, corpus)
 }
 
-fn value_and_gradient(model: &CrfModel, objective: &CrfObjective) -> (CrfValue, Vec<f64>) {
+fn value_and_gradient(model: &CrfModel, objective: &CrfObjective) -> (CrfEvaluation, Vec<f64>) {
     let mut gradient = model.parameters().unwrap();
     (model.evaluate(objective, None, Some(&mut gradient), &mut run()).unwrap(), gradient)
 }
@@ -80,13 +80,13 @@ fn l1_meets_its_optimality_conditions_and_leaves_frozen_sets_alone() {
 fn dev_data_stops_overfitting_and_its_best_step_is_kept() {
     let (model, labelled) = untrained(40);
     let (dev, mut seen) = (corpus(&model, &noisy(2, 100)), Vec::new());
-    let mut observer = |progress: &Progress| {
+    let mut callback = |progress: &Progress| {
         seen.extend(progress.dev_log_likelihood);
         Ok(())
     };
     let options = CrfTrainOptions { variance: f64::INFINITY, patience: 4, ..exact() };
     let report = model
-        .train(&labelled, None, Some(&dev), &options, &mut Execution { observer: Some(&mut observer), ..run() })
+        .train(&labelled, None, Some(&dev), &options, &mut Execution { progress: Some(&mut callback), ..run() })
         .unwrap();
     assert_eq!((report.stop_reason, report.iterations), (StopReason::DevStalled, report.kept_iteration + 4));
     let kept = value_and_gradient(&model, &CrfObjective { labelled: Some(&dev), ..Default::default() }).0.value;
@@ -102,12 +102,12 @@ fn cancelling_keeps_the_completed_steps_and_aborting_keeps_none() {
     assert_eq!((report.stop_reason, report.iterations), (StopReason::IterationLimit, 3));
     for (abort, expected) in [(false, &limited), (true, &start)] {
         let model = start.clone();
-        let mut observer = |progress: &Progress| match progress.iteration {
-            3 if progress.log_likelihood.is_none() => Err(if abort { Error::Aborted } else { Error::Cancelled }),
+        let mut callback = |progress: &Progress| match progress.iteration {
+            3 if progress.objective.is_none() => Err(if abort { Error::Aborted } else { Error::Cancelled }),
             _ => Ok(()),
         };
         let outcome =
-            model.train(&labelled, None, None, &exact(), &mut Execution { observer: Some(&mut observer), ..run() });
+            model.train(&labelled, None, None, &exact(), &mut Execution { progress: Some(&mut callback), ..run() });
         assert_eq!(outcome.ok().map(|report| report.stop_reason), (!abort).then_some(StopReason::Cancelled));
         assert_eq!(model.parameters().unwrap(), expected.parameters().unwrap());
     }
@@ -155,7 +155,7 @@ fn named<'a>(features: &'a [&'a str], labels: &'a [&'a str]) -> CrfSequences<'a>
 #[test]
 fn a_saved_model_keeps_its_names_flags_and_corpora() {
     let data = named(&["caf\u{e9}", "😀", "tea"], &["drink", "e\u{301}motion", "drink"]);
-    let model = CrfModel::first_order(&data, true).unwrap();
+    let model = CrfModel::first_order(&data, CrfSupport::All).unwrap();
     let corpus = CrfCorpus::new(&model, &data).unwrap();
     model.train(&corpus, None, None, &exact(), &mut run()).unwrap();
     model.set_frozen(&[true, false, false, false, false, false, false, true]).unwrap();
@@ -186,7 +186,7 @@ fn the_first_release_s_file_still_loads() {
 #[test]
 fn a_damaged_record_with_a_good_checksum_is_refused_or_works() {
     let data = named(&["a", "b", "\u{e9}"], &["x", "y", "x"]);
-    let bytes = CrfModel::first_order(&data, false).unwrap().to_bytes().unwrap();
+    let bytes = CrfModel::first_order(&data, CrfSupport::Seen).unwrap().to_bytes().unwrap();
     let body = bytes.len() - 4;
     for (at, flip) in (24..body).flat_map(|at| [(at, 1), (at, 0x80)]) {
         let mut damaged = bytes[..body].to_vec();
@@ -202,7 +202,7 @@ fn a_damaged_record_with_a_good_checksum_is_refused_or_works() {
 #[test]
 fn bad_input_is_named_and_changes_nothing() {
     let data = named(&["a", "b", "c"], &["x", "y", "x"]);
-    let (model, (other, foreign)) = (CrfModel::first_order(&data, false).unwrap(), untrained(5));
+    let (model, (other, foreign)) = (CrfModel::first_order(&data, CrfSupport::Seen).unwrap(), untrained(5));
     for (bad, words) in [
         (CrfSequences { lengths: &[2, 2], ..data }, "feature_counts has 3 values; it needs 4"),
         (CrfSequences { values: Some(&[1.0, f64::NAN, 1.0]), ..data }, "values[1] is NaN"),
@@ -212,7 +212,10 @@ fn bad_input_is_named_and_changes_nothing() {
         assert_refused(CrfCorpus::new(&model, &bad), words);
     }
     assert_refused(CrfCorpus::new(&other, &data), "only by number");
-    assert_refused(CrfModel::first_order(&CrfSequences { labels: None, ..data }, false), "no token has a label");
+    assert_refused(
+        CrfModel::first_order(&CrfSequences { labels: None, ..data }, CrfSupport::Seen),
+        "no token has a label",
+    );
     assert_refused(model.tag(&foreign, &mut run()), "another structure");
 
     let (corpus, before) = (CrfCorpus::new(&model, &data).unwrap(), model.parameters().unwrap());
@@ -248,4 +251,78 @@ fn bad_input_is_named_and_changes_nothing() {
         assert_refused(CrfModel::new(structure, None, None), words);
     }
     assert_refused(CrfModel::new(good.clone(), None, Some(&["x", "x"])), "\"x\" twice");
+}
+
+/// One word decides each label, and a second feature is noise from 0 to `scale`. `number` renumbers the words.
+fn words_and_noise(scale: f64, number: impl Fn(u32) -> u32) -> Vec<Sentence> {
+    let random = &mut Rng::with_seed(1);
+    let sentences = (0..200).map(|_| {
+        let words: Vec<u32> = (0..10).map(|_| random.u32(..50)).collect();
+        let tokens = words.iter().map(|&word| vec![(number(word), 1.0), (number(50), scale * random.f64())]).collect();
+        Sentence { tokens, labels: words.iter().map(|word| word % 5).collect(), weight: 1.0 }
+    });
+    sentences.collect()
+}
+
+fn trained_on(sentences: &[Sentence], support: CrfSupport, options: &CrfTrainOptions) -> (CrfModel, CrfTrainReport) {
+    let model = with_sequences(sentences, |data| CrfModel::first_order(data, support)).unwrap();
+    let report = model.train(&corpus(&model, sentences), None, None, options, &mut run()).unwrap();
+    let labels: Vec<u32> = sentences.iter().flat_map(|sentence| sentence.labels.clone()).collect();
+    assert!(model.tag(&corpus(&model, sentences), &mut run()).unwrap() == labels, "{report:?}");
+    (model, report)
+}
+
+#[test]
+fn a_feature_of_any_scale_trains_as_quickly_and_as_well() {
+    for l1 in [0.0, 0.1] {
+        let options = CrfTrainOptions { l1, ..Default::default() };
+        let train = |scale| trained_on(&words_and_noise(scale, |word| word), CrfSupport::Seen, &options).1;
+        let usual = train(1.0);
+        for report in [1e-9, 500.0, 1e4, 1e9, 1e100].map(train) {
+            assert!(
+                report.stop_reason == StopReason::Converged && report.iterations < 3 * usual.iterations,
+                "{report:?}"
+            );
+            assert_close(report.objective, usual.objective, 1e-2);
+        }
+    }
+}
+
+#[test]
+fn features_may_be_hashes() {
+    for support in [CrfSupport::Seen, CrfSupport::All] {
+        let train = |number: fn(u32) -> u32| trained_on(&words_and_noise(1.0, number), support, &Default::default());
+        let (plain, (hashed, report)) = (train(|word| word), train(|word| (word + 1).wrapping_mul(0x9e37_79b9)));
+        assert_close(report.objective, plain.1.objective, 1e-4);
+        let loaded = CrfModel::from_bytes(&hashed.to_bytes().unwrap()).unwrap();
+        assert_eq!(loaded.parameters().unwrap().len(), plain.0.parameters().unwrap().len());
+    }
+}
+
+#[test]
+fn names_that_are_given_decomposed_match_composed_input() {
+    let data = named(&["caf\u{e9}", "b", "c"], &["\u{e9}", "y", "y"]);
+    let usual = CrfModel::first_order(&data, CrfSupport::Seen).unwrap();
+    let given = CrfModel::new(usual.structure().clone(), Some(&["cafe\u{301}", "b", "c"]), Some(&["e\u{301}", "y"]));
+    let given = CrfModel::from_bytes(&given.unwrap().to_bytes().unwrap()).unwrap();
+    given.set_parameters(&usual.parameters().unwrap()).unwrap();
+    assert_eq!((given.find_label("\u{e9}"), given.label_name(0)), (Some(0), Some("e\u{301}")));
+    let [given, usual] = [given, usual].map(|model| {
+        let labelled = CrfCorpus::new(&model, &data).unwrap();
+        value_and_gradient(&model, &CrfObjective { labelled: Some(&labelled), ..Default::default() })
+    });
+    assert_eq!(given, usual);
+}
+
+#[test]
+fn a_negative_value_of_a_forbidden_feature_is_named() {
+    let data = CrfSequences { values: Some(&[1.0, -2.0, 1.0]), ..named(&["a", "b", "c"], &["x", "y", "x"]) };
+    let model = CrfModel::first_order(&data, CrfSupport::Seen).unwrap();
+    let (corpus, mut parameters) = (CrfCorpus::new(&model, &data).unwrap(), model.parameters().unwrap());
+    // After three states, the first label's bias and two weights, and the second label's bias.
+    parameters[10] = f64::NEG_INFINITY;
+    model.set_parameters(&parameters).unwrap();
+    let words = "sequence 0: feature \"b\" has a negative value";
+    assert_refused(model.tag(&corpus, &mut run()), words);
+    assert_refused(model.train(&corpus, None, None, &exact(), &mut run()), words);
 }

@@ -19,6 +19,8 @@ const LARGE: usize = 70_000;
 thread_local! {
     /// How many more large allocations this thread may make.
     static ALLOWANCE: Cell<usize> = const { Cell::new(usize::MAX) };
+    /// The bytes that this thread has allocated, less those that it has freed.
+    static HELD: Cell<isize> = const { Cell::new(0) };
 }
 
 struct Rationed;
@@ -28,10 +30,12 @@ unsafe impl GlobalAlloc for Rationed {
         if layout.size() >= LARGE && ALLOWANCE.replace(ALLOWANCE.get().saturating_sub(1)) == 0 {
             return std::ptr::null_mut();
         }
+        HELD.set(HELD.get() + layout.size() as isize);
         unsafe { System.alloc(layout) }
     }
 
     unsafe fn dealloc(&self, pointer: *mut u8, layout: Layout) {
+        HELD.set(HELD.get() - layout.size() as isize);
         unsafe { System.dealloc(pointer, layout) }
     }
 }
@@ -87,13 +91,13 @@ fn the_edit_model_survives() {
     starved(|run| model.log_prob_matrix(words, &words[..1], &mut scores, run));
     starved(|run| model.log_prob_batch(&[long][..], &[&long[..90]][..], &mut scores[..1], run));
     starved(|_| model.log_prob(&long[..90], long));
-    starved(|_| model.align(long, &long[..90]));
+    starved(|run| model.align(long, &long[..90], run));
     starved(|run| model.sample(words[0], 20_000, 1, run));
     starved(|run| model.best_outputs(words[0], 10, 10, run));
     let long_pair = EditCorpus::new(&model, &[long][..], &[&long[..90]][..], None).unwrap();
     starved(|run| model.expected_counts(&long_pair, run));
 
-    let index = starved(|_| EditIndex::new(&model, words, None));
+    let index = starved(|run| EditIndex::new(&model, words, None, run));
     starved(|run| index.search(words[0], &SearchOptions { limit: usize::MAX, ..Default::default() }, run));
     starved(|run| index.search(&long[..900], &Default::default(), run));
 }
@@ -109,7 +113,7 @@ fn the_context_model_survives() {
     let bytes = starved(|_| model.to_bytes());
     starved(|_| EditModel::from_bytes(&bytes));
     starved(|_| model.log_prob(long, &long[..90]));
-    let index = starved(|_| EditIndex::new(&model, words, None));
+    let index = starved(|run| EditIndex::new(&model, words, None, run));
     starved(|run| index.search(words[0], &Default::default(), run));
 }
 
@@ -125,7 +129,7 @@ fn the_crf_survives() {
         labels: Some(Ids::Names(&labels)),
         weights: None,
     };
-    let model = starved(|_| CrfModel::first_order(&data, false));
+    let model = starved(|_| CrfModel::first_order(&data, CrfSupport::Seen));
     let corpus = starved(|_| CrfCorpus::new(&model, &data));
     let options = CrfTrainOptions { max_iterations: 2, l1: 0.1, ..Default::default() };
     starved(|run| model.train(&corpus, Some(&corpus), Some(&corpus), &options, run));
@@ -137,20 +141,41 @@ fn the_crf_survives() {
     starved(|run| {
         model.predict(
             &corpus,
-            CrfOutputs { span_entropies: Some(&mut spans), span_length: 2, ..Default::default() },
+            CrfPredictions { span_entropies: Some(&mut spans), span_length: 2, ..Default::default() },
             run,
         )
     });
 }
 
 #[test]
+fn a_crf_holds_no_memory_for_a_freed_corpus_or_for_unused_feature_numbers() {
+    let (labels, features): (Vec<u32>, Vec<u32>) =
+        (0..20_000).map(|token| (token % 50, u32::MAX - 1 - token % 7)).unzip();
+    let data = CrfSequences {
+        lengths: &[20_000],
+        feature_counts: &vec![1; 20_000],
+        features: Ids::Numbers(&features),
+        values: None,
+        labels: Some(Ids::Numbers(&labels)),
+        weights: None,
+    };
+    let (before, run) = (HELD.get(), &mut Execution { threads: 1, ..run() });
+    let model = CrfModel::first_order(&data, CrfSupport::Seen).unwrap();
+    let corpus = CrfCorpus::new(&model, &data).unwrap();
+    let objective = CrfObjective { unlabelled: Some(&corpus), entropy_weight: 1.0, ..Default::default() };
+    model.evaluate(&objective, None, Some(&mut model.parameters().unwrap()), run).unwrap();
+    drop(corpus);
+    assert!(HELD.get() - before < 2_000_000, "{} bytes", HELD.get() - before);
+}
+
+#[test]
 fn the_entropy_lattice_survives() {
     let (length, scores) = (20_000, vec![0.5; 80_000]);
-    let scores = ChainScores::Arcs { scores: &scores, ends: Default::default() };
+    let scores = EntropyScores::Arcs { scores: &scores, ends: Default::default() };
     let (mut gradient, mut best) = (vec![0.0; 4 * length], vec![0; length]);
-    let chain = Chain { length, topology: Topology::dense(2), scores };
+    let chain = EntropyLattice { length, topology: Topology::dense(2), scores };
     starved(|_| {
         let (arc_gradient, best_arcs) = (Some(&mut gradient[..]), Some(&mut best[..]));
-        chain.run(1.0, &mut ChainOutputs { arc_gradient, best_arcs, spans: true, ..Default::default() })
+        chain.run(1.0, &mut EntropyResults { arc_gradient, best_arcs, spans: true, ..Default::default() })
     });
 }

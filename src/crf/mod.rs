@@ -5,9 +5,11 @@
 
 mod corpus;
 mod expectation;
+mod feature_rows;
 mod features;
 mod first_order;
 pub(crate) mod layout;
+mod magnitudes;
 mod model;
 mod n_best;
 pub(crate) mod names;
@@ -15,17 +17,17 @@ mod objective;
 mod predict;
 mod prior;
 mod stream;
-mod structure;
+pub(crate) mod structure;
 pub(crate) mod train;
 mod weights;
 mod workspace;
 
 pub use corpus::{CrfCorpus, CrfSequences, Ids, UNKNOWN_LABEL};
-pub use first_order::MAX_FIRST_ORDER_LABELS;
+pub use first_order::{CrfSupport, MAX_FIRST_ORDER_LABELS};
 pub use model::CrfModel;
 pub use n_best::{Labelling, MAX_N_BEST};
-pub use objective::{CrfObjective, CrfValue};
-pub use predict::CrfOutputs;
+pub use objective::{CrfEvaluation, CrfObjective};
+pub use predict::CrfPredictions;
 pub use prior::Prior;
 pub use structure::{CrfArc, CrfStructure, DENSE_SET};
 pub use train::{CrfTrainOptions, CrfTrainReport};

@@ -6,15 +6,16 @@ use arc_swap::Guard;
 
 use super::corpus::{CrfCorpus, CrfSequences};
 use super::features::Instance;
-use super::first_order::first_order;
+use super::first_order::{CrfSupport, first_order};
 use super::layout::Layout;
 use super::n_best::Labelling;
 use super::names::Names;
-use super::objective::{CrfObjective, CrfValue};
-use super::predict::{CrfOutputs, predict};
+use super::objective::{CrfEvaluation, CrfObjective, Model};
+use super::predict::{CrfPredictions, predict};
 use super::structure::CrfStructure;
 use super::train::{CrfTrainOptions, CrfTrainReport, Data, Training};
 use super::weights::Weights;
+use super::workspace::Pools;
 use crate::error::{Result, require};
 use crate::memory;
 use crate::parallel::Execution;
@@ -44,12 +45,12 @@ impl Version {
 /// Any number of threads may use one model. An update commits whole or not at all, and each call sees one version.
 ///
 /// ```
-/// use seqlattice::{CrfCorpus, CrfModel, CrfSequences, Execution, Ids};
+/// use seqlattice::{CrfCorpus, CrfModel, CrfSequences, CrfSupport, Execution, Ids};
 ///
 /// let (features, labels) = (Ids::Names(&["the", "dog", "a", "cat"]), Ids::Names(&["DET", "NOUN", "DET", "NOUN"]));
 /// let (lengths, feature_counts, labels) = (&[2, 2], &[1; 4], Some(labels));
 /// let data = CrfSequences { lengths, feature_counts, features, values: None, labels, weights: None };
-/// let model = CrfModel::first_order(&data, false)?;
+/// let model = CrfModel::first_order(&data, CrfSupport::Seen)?;
 /// let corpus = CrfCorpus::new(&model, &data)?;
 /// model.train(&corpus, None, None, &Default::default(), &mut Execution::default())?;
 /// let tags = model.tag(&corpus, &mut Execution::default())?;
@@ -59,6 +60,7 @@ impl Version {
 pub struct CrfModel {
     layout: Arc<Layout>,
     versions: Versioned<Version>,
+    pools: Pools,
 }
 
 impl CrfModel {
@@ -75,15 +77,19 @@ impl CrfModel {
     /// An untrained model with the labels and features of `data`, numbered in order of appearance if they are names.
     ///
     /// State k is label k, and one more state starts every path. Set k has label k's bias and weights; then each arc
-    /// has a set with a bias alone. A label has a weight for the features seen with it, or with `all_pairs` for all.
-    pub fn first_order(data: &CrfSequences, all_pairs: bool) -> Result<Self> {
-        let (layout, parameters) = first_order(data, all_pairs)?;
+    /// has a set with a bias alone.
+    pub fn first_order(data: &CrfSequences, support: CrfSupport) -> Result<Self> {
+        let (layout, parameters) = first_order(data, support)?;
         Self::from_parts(layout, parameters, None)
     }
 
     pub(crate) fn from_parts(layout: Layout, parameters: Vec<f64>, frozen: Option<Vec<bool>>) -> Result<Self> {
         let frozen = frozen.map_or_else(|| memory::filled(layout.structure.set_sizes.len(), false), Ok)?;
-        Ok(Self { versions: Versioned::new(Version::new(&layout, parameters, frozen)?), layout: Arc::new(layout) })
+        Ok(Self {
+            versions: Versioned::new(Version::new(&layout, parameters, frozen)?),
+            layout: Arc::new(layout),
+            pools: Pools::default(),
+        })
     }
 
     pub(crate) fn layout(&self) -> &Arc<Layout> {
@@ -97,7 +103,7 @@ impl CrfModel {
     /// Lends two vectors that are kept between calls, for a boundary that has to copy parameters and gradients.
     #[cfg(feature = "jni")]
     pub(crate) fn with_spare_vectors<R>(&self, job: impl FnOnce(&mut [Vec<f64>; 2]) -> Result<R>) -> Result<R> {
-        self.layout.pools.vectors.with(job)
+        self.pools.vectors.with(job)
     }
 
     /// Its states, arcs and weight sets.
@@ -112,7 +118,7 @@ impl CrfModel {
 
     /// The label with this name.
     pub fn find_label(&self, name: &str) -> Option<u32> {
-        self.layout.label_names.as_ref()?.find(name)
+        self.layout.label_names.as_ref()?.find(name).ok()?
     }
 
     /// `None` if there is no such feature, or the features have no names.
@@ -158,15 +164,11 @@ impl CrfModel {
         parameters: Option<&[f64]>,
         gradient: Option<&mut [f64]>,
         execution: &mut Execution,
-    ) -> Result<CrfValue> {
+    ) -> Result<CrfEvaluation> {
         let version = self.version();
         objective.check(&self.layout)?;
-        objective.evaluate(
-            (&self.layout, &version.frozen),
-            parameters.unwrap_or(&version.parameters),
-            gradient,
-            execution,
-        )
+        let model = Model { layout: &self.layout, frozen: &version.frozen, pools: &self.pools };
+        objective.evaluate(model, parameters.unwrap_or(&version.parameters), gradient, execution)
     }
 
     /// L-BFGS from the current parameters, on `labelled` and then with the entropy of `unlabelled` too. With `dev`,
@@ -190,20 +192,22 @@ impl CrfModel {
     ) -> Result<CrfTrainReport> {
         self.update(execution, |current, execution| {
             let mut parameters = memory::copied(&current.parameters)?;
-            let report = Training::run(((&self.layout, &current.frozen), data, options), &mut parameters, execution)?;
+            // Training has scratch space of its own, which goes when it ends.
+            let model = Model { layout: &self.layout, frozen: &current.frozen, pools: &Pools::default() };
+            let report = Training::run((model, data, options), &mut parameters, execution)?;
             Ok(((report.kept_iteration > 0).then_some(parameters), report))
         })
     }
 
     /// Fills whichever of the outputs have a buffer.
-    pub fn predict(&self, corpus: &CrfCorpus, outputs: CrfOutputs, execution: &mut Execution) -> Result<()> {
-        predict((&self.layout, &self.version().weights), corpus, outputs, execution)
+    pub fn predict(&self, corpus: &CrfCorpus, outputs: CrfPredictions, execution: &mut Execution) -> Result<()> {
+        predict((&self.layout, &self.version().weights, &self.pools), corpus, outputs, execution)
     }
 
     /// The labels of each sequence's best path, one sequence after another.
     pub fn tag(&self, corpus: &CrfCorpus, execution: &mut Execution) -> Result<Vec<u32>> {
         let mut labels = memory::filled(corpus.token_count(), 0)?;
-        self.predict(corpus, CrfOutputs { labels: Some(&mut labels), ..CrfOutputs::default() }, execution)?;
+        self.predict(corpus, CrfPredictions { labels: Some(&mut labels), ..CrfPredictions::default() }, execution)?;
         Ok(labels)
     }
 
@@ -220,20 +224,16 @@ impl CrfModel {
         let work = corpus.length(sequence)?.saturating_mul(layout.arcs.len()).saturating_mul(count.saturating_add(2));
         let instance =
             Instance { level, layout, weights: &version.weights, corpus, sequence: &corpus.sequences[sequence] };
-        let mut found = Vec::new();
-        execution.map_reduce(
-            vec![()],
-            work as u64,
-            |(): &mut (), (), pulse| layout.pools.workspaces.with(|workspace| instance.n_best(workspace, count, pulse)),
-            |results| found = results,
-        )?;
-        Ok(found)
+        let found = execution.alone(work as u64, |pulse| {
+            self.pools.workspaces_for(corpus).with(|workspace| instance.n_best(workspace, count, pulse))
+        });
+        found.map_err(|error| instance.explain(error))
     }
 }
 
 /// The clone shares the current version, which costs nothing, and is trained apart from then on.
 impl Clone for CrfModel {
     fn clone(&self) -> Self {
-        Self { layout: self.layout.clone(), versions: Versioned::new(self.version().clone()) }
+        Self { layout: self.layout.clone(), versions: Versioned::new(self.version().clone()), pools: Pools::default() }
     }
 }

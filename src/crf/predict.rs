@@ -5,12 +5,13 @@ use super::features::Instance;
 use super::layout::{Layout, NONE};
 use super::stream::Stream;
 use super::weights::Weights;
-use super::workspace::Workspace;
+use super::workspace::{Pools, Workspace};
 use crate::chain::SpanEntropies;
 use crate::chain::emissions::entropy_of;
 use crate::chain::sweep::{Local, Sink};
 use crate::error::{Result, require};
 use crate::memory;
+use crate::order::order_by;
 use crate::parallel::{Execution, Pulse, split_by_work};
 
 const TASK_WORK: u64 = 200_000;
@@ -18,7 +19,7 @@ const TASK_WORK: u64 = 200_000;
 /// Buffers for the results that are wanted; the rest is not computed. Tokens run on from one sequence to the next.
 /// Entropies are in nats. The corpus's labels and weights play no part.
 #[derive(Debug, Default)]
-pub struct CrfOutputs<'a> {
+pub struct CrfPredictions<'a> {
     /// By token: the labels of the best path.
     pub labels: Option<&'a mut [u32]>,
     /// Tokens by labels: probabilities.
@@ -34,7 +35,7 @@ pub struct CrfOutputs<'a> {
     pub span_length: usize,
 }
 
-impl<'a> CrfOutputs<'a> {
+impl<'a> CrfPredictions<'a> {
     fn check(&self, corpus: &CrfCorpus, labels: usize) -> Result<()> {
         let (tokens, length) = (corpus.token_count(), |buffer: &Option<&mut [f64]>| buffer.as_deref().map(<[_]>::len));
         for (name, found, needed) in [
@@ -68,9 +69,9 @@ impl<'a> CrfOutputs<'a> {
 }
 
 pub(super) fn predict(
-    (layout, weights): (&Layout, &Weights),
+    (layout, weights, pools): (&Layout, &Weights, &Pools),
     corpus: &CrfCorpus,
-    mut outputs: CrfOutputs,
+    mut outputs: CrfPredictions,
     execution: &mut Execution,
 ) -> Result<()> {
     let (level, labels) = (execution.simd, layout.structure.label_count as usize);
@@ -85,14 +86,14 @@ pub(super) fn predict(
         .map(|range| (outputs.split_off(range.len(), range.clone().map(length).sum(), labels), range));
     execution.for_each(memory::collect(tasks)?, work, |row: &mut Vec<f64>, (mut outputs, range), pulse| {
         memory::reset(row, labels.max(arrivals.len()), 0.0)?;
-        layout.pools.workspaces.with(|workspace| {
+        pools.workspaces_for(corpus).with(|workspace| {
             for index in range {
                 let instance = Instance { level, layout, weights, corpus, sequence: &corpus.sequences[index] };
                 let outputs = outputs.split_off(1, instance.length(), labels);
                 let mut writer = Writer { layout, outputs, row, arrivals: &arrivals, of_tokens: Vec::new() };
                 instance
                     .predict(workspace, &mut writer, pulse)
-                    .map_err(|error| error.within(format_args!("sequence {index}")))?;
+                    .map_err(|error| instance.explain(error).within(format_args!("sequence {index}")))?;
                 pulse.advance(instance.length() * layout.feature_work())?;
             }
             Ok(())
@@ -104,8 +105,8 @@ pub(super) fn predict(
 fn number_arrivals(layout: &Layout) -> Result<Vec<u32>> {
     let arcs = &layout.structure.arcs;
     let key = |&arc: &u32| (arcs[arc as usize].target, arcs[arc as usize].label);
-    let (mut order, mut arrivals) = (memory::collect(0..arcs.len() as u32)?, memory::filled(arcs.len(), 0)?);
-    order.sort_unstable_by_key(key);
+    let order = order_by(arcs.len(), &|arc| [arcs[arc].target, arcs[arc].label, 0])?;
+    let mut arrivals = memory::filled(arcs.len(), 0)?;
     for (number, group) in (0..).zip(order.chunk_by(|left, right| key(left) == key(right))) {
         group.iter().for_each(|&arc| arrivals[arc as usize] = number);
     }
@@ -176,7 +177,7 @@ struct TokenEntropies {
 /// Writes one sequence's results.
 struct Writer<'a, 'b> {
     layout: &'a Layout,
-    outputs: CrfOutputs<'b>,
+    outputs: CrfPredictions<'b>,
     row: &'a mut [f64],
     /// These two are for spans.
     arrivals: &'a [u32],

@@ -2,6 +2,7 @@
 
 use std::sync::{Mutex, PoisonError};
 
+use super::corpus::CrfCorpus;
 use super::weights::{Sums, Weights};
 use crate::chain::decoder::Decoder;
 use crate::chain::scaled::ScaledSweeper;
@@ -9,6 +10,9 @@ use crate::chain::sweep::Sweeper;
 use crate::chain::viterbi::Viterbi;
 use crate::error::Result;
 use crate::simd::rows::Table;
+
+/// A model's workspaces serve sequences with at most this many scores, which is about 20 MB a thread.
+const MOST_SHARED_SCORES: usize = 1 << 18;
 
 /// What one thread needs for one sequence.
 #[derive(Default)]
@@ -50,11 +54,20 @@ impl<T: Default> Pool<T> {
     }
 }
 
+/// One model's own, so that they go when it does.
 #[derive(Default)]
 pub(super) struct Pools {
-    pub workspaces: Pool<Workspace>,
+    workspaces: Pool<Workspace>,
     pub weights: Pool<Weights>,
     pub sums: Pool<Sums>,
     #[cfg(feature = "jni")]
     pub vectors: Pool<[Vec<f64>; 2]>,
+}
+
+impl Pools {
+    /// A corpus with a huge sequence keeps its own, so that repeated passes are quick and the memory goes when it does.
+    pub fn workspaces_for<'a>(&'a self, corpus: &'a CrfCorpus) -> &'a Pool<Workspace> {
+        let is_huge = corpus.longest.saturating_mul(corpus.layout.slots()) > MOST_SHARED_SCORES;
+        if is_huge { &corpus.workspaces } else { &self.workspaces }
+    }
 }

@@ -55,8 +55,8 @@ impl EditModel {
         require!(length <= MAX_GENERATING_INPUT, "input: the length is {length}; the limit is {MAX_GENERATING_INPUT}");
         Repertoire::of(model).check_not_empty()?;
 
-        let (level, mut ranked) = (execution.simd, Vec::new());
-        let search = |scorer: &mut Scorer, (), pulse: &mut Pulse| {
+        let (level, mut scorer) = (execution.simd, Scorer::default());
+        let search = |pulse: &mut Pulse| {
             let found = if model.context.is_some() {
                 Search::<CONTEXT_STATES>::new(transducer, count, width)?.run(pulse)
             } else {
@@ -70,7 +70,7 @@ impl EditModel {
                 Ok((log_prob, memory::copied(output)?))
             }))
         };
-        execution.map_reduce(vec![()], (width as u64 * 1000) * (length + 1), search, |all| ranked = all)?;
+        let mut ranked = execution.alone((width as u64 * 1000) * (length + 1), search)?;
         ranked.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
         ranked.dedup();
 

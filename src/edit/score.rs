@@ -45,7 +45,7 @@ impl Snapshot {
         check_same_count(inputs.count(), scores.len(), "places for scores")?;
         // A few short pairs are not worth sorting, nor the scratch space.
         let is_short = |k| work(inputs.length_hint(k), outputs.length_hint(k)) < FEW_PAIRS_WORK;
-        if scores.len() < LANES / 2 && (0..scores.len()).all(is_short) && execution.observer.is_none() {
+        if scores.len() < LANES / 2 && (0..scores.len()).all(is_short) && execution.progress.is_none() {
             let mut symbols = SymbolBuffer::with_capacity(USUAL_LENGTH)?;
             return scores.iter_mut().enumerate().try_for_each(|(k, score)| {
                 let input = encode_item(&self.alphabet, (inputs, Side::Input), k, &mut symbols)?;

@@ -4,7 +4,7 @@ use std::ffi::CStr;
 
 use libc::{c_char, size_t};
 
-use super::arguments::{Extensible, array, free, new_handle, reference, text};
+use super::arguments::{Extensible, array, free, new_handle, reference, size_through, text};
 use super::crf_model::{crf_model, model_at};
 use super::error::{guard, seqlattice_error, seqlattice_status};
 use crate::crf::{CrfCorpus, CrfSequences, Ids, UNKNOWN_LABEL};
@@ -31,7 +31,7 @@ pub struct crf_sequences {
     /// Those features, as NUL-terminated UTF-8. Composed and decomposed accents are the same. A feature that the
     /// model has no weight for is ignored, and one that is repeated counts each time.
     pub feature_names: *const *const c_char,
-    /// Or their numbers.
+    /// Or their numbers, which may be any below 2^32 - 1, such as hashes.
     pub features: *const u32,
     /// For each of those features, its value, at most 1e100 in magnitude. NULL is 1 each.
     pub values: *const f64,
@@ -45,6 +45,7 @@ pub struct crf_sequences {
 
 unsafe impl Extensible for crf_sequences {
     const NAME: &'static str = "crf_sequences";
+    const LEAST_SIZE: usize = size_through!(weights);
 
     fn defaults() -> Self {
         unsafe { std::mem::zeroed() }

@@ -2,16 +2,17 @@
 
 use libc::size_t;
 
-use super::arguments::{Extensible, flag};
+use super::arguments::{Extensible, flag, size_through};
+use super::buffers::{optional, seqlattice_buffer, seqlattice_values, wanted};
 use super::crf_corpus::{corpus_at, crf_corpus};
 use super::crf_model::{crf_model, model_at};
-use super::edit_training::{seqlattice_stop_reason, stop_reason};
-use super::entropy_lattice::{optional, seqlattice_buffer, seqlattice_values, wanted};
 use super::error::{guard, seqlattice_error, seqlattice_status};
 use super::run_options::{execute, seqlattice_run_options};
-use crate::crf::{CrfObjective, CrfTrainOptions, CrfValue, Prior};
+use super::stop_reason::{seqlattice_stop_reason, stop_reason};
+use crate::crf::{CrfEvaluation, CrfObjective, CrfTrainOptions, Prior};
+use crate::error::require;
 
-/// log-likelihood(labelled) - entropy_weight * entropy(unlabelled) - sum(w * w) / (2 * variance).
+/// log-likelihood(labelled) - entropy_weight * entropy(unlabelled) - inverse_variance * sum(w * w) / 2.
 /// Sequences count by their weights. Start from all zeros, and set `size`.
 #[derive(Clone, Copy)]
 #[repr(C)]
@@ -24,14 +25,15 @@ pub struct crf_objective {
     pub unlabelled: *const crf_corpus,
     /// How much their entropy counts. -1 alone gives the entropy's own gradient.
     pub entropy_weight: f64,
-    /// Of the Gaussian prior on every finite parameter; 0 for no prior.
-    pub variance: f64,
+    /// 1 over the variance of the Gaussian prior on every finite parameter, from 0, which is no prior, to 1e100.
+    pub inverse_variance: f64,
     /// Optional: parameters that stand in for the model's own, as an outside optimiser needs.
     pub parameters: seqlattice_values,
 }
 
 unsafe impl Extensible for crf_objective {
     const NAME: &'static str = "crf_objective";
+    const LEAST_SIZE: usize = size_through!(parameters);
 
     fn defaults() -> Self {
         unsafe { std::mem::zeroed() }
@@ -58,6 +60,7 @@ pub struct crf_evaluation {
 
 unsafe impl Extensible for crf_evaluation {
     const NAME: &'static str = "crf_evaluation";
+    const LEAST_SIZE: usize = size_through!(gradient);
 
     fn defaults() -> Self {
         unsafe { std::mem::zeroed() }
@@ -78,17 +81,19 @@ pub unsafe extern "C" fn crf_model_evaluate(
             crf_objective::size_at(objective, "objective")?;
             let size = crf_evaluation::size_at(evaluation, "evaluation")?;
             let (given, asked) = (crf_objective::read(objective)?, crf_evaluation::read(evaluation)?);
+            let inverse = given.inverse_variance;
+            require!((0.0..=1e100).contains(&inverse), "inverse_variance is {inverse:?}; it must be from 0 to 1e100");
             let objective = CrfObjective {
                 labelled: corpus_at(given.labelled, "labelled").ok(),
                 unlabelled: corpus_at(given.unlabelled, "unlabelled").ok(),
                 entropy_weight: given.entropy_weight,
-                prior: if given.variance == 0.0 { Prior::Flat } else { Prior::Gaussian { variance: given.variance } },
+                prior: Prior::Gaussian { variance: 1.0 / inverse.abs() },
             };
             let (parameters, gradient) = (
                 optional(given.parameters.data, given.parameters.length, "parameters")?,
                 wanted(asked.gradient.data, asked.gradient.length, "gradient")?,
             );
-            let CrfValue { value, log_likelihood, entropy, skipped } =
+            let CrfEvaluation { value, log_likelihood, entropy, skipped } =
                 execute(run, |execution| model_at(model)?.evaluate(&objective, parameters, gradient, execution))?;
             crf_evaluation { value, log_likelihood, entropy, skipped, ..asked }.write(evaluation, size);
             Ok(())
@@ -96,32 +101,33 @@ pub unsafe extern "C" fn crf_model_evaluate(
     }
 }
 
-/// What `crf_model_train` maximises, and when it stops.
+/// What `crf_model_train` maximises, and when it stops. docs/crf.md lists the defaults.
 #[derive(Clone, Copy)]
 #[repr(C)]
 pub struct crf_train_options {
     /// The size of this struct.
     pub size: size_t,
-    /// Of the Gaussian prior, which is L2 regularisation: at least 1e-100, or INFINITY for none. Default 10.
+    /// Of the Gaussian prior, which is L2 regularisation: at least 1e-100, or INFINITY for none.
     pub variance: f64,
-    /// Takes this times each parameter's magnitude off the objective, which makes many of them exactly 0. Default 0.
+    /// Takes this times each parameter's magnitude off the objective, which makes many of them exactly 0.
     pub l1: f64,
-    /// How much the entropy of the unlabelled data counts, from 0. Default 0.001.
+    /// How much the entropy of the unlabelled data counts, from 0.
     pub entropy_weight: f64,
-    /// A phase has converged when three steps in a row each gain less than this share of the objective. From 0 to 1.
-    /// Default 1e-5.
-    pub tolerance: f64,
-    /// The most steps in each phase, at least 1. Default 500.
-    pub max_iterations: u32,
-    /// With dev data: end a phase after this many steps in a row without a new best dev log-likelihood. Default 10.
-    pub patience: u32,
-    /// 1, the default, fits the labelled data alone before it adds the entropy, which is not concave. 0 starts with
+    /// 1 fits the labelled data alone before it adds the entropy, which is not concave. 0 starts with
     /// both, for a model that is already trained.
     pub supervised_first: u8,
+    /// The most steps in each phase, at least 1.
+    pub max_iterations: u32,
+    /// With dev data: end a phase after this many steps in a row without a new best dev log-likelihood.
+    pub patience: u32,
+    /// A phase has converged when its last five steps gain less than this share of the objective on average, and
+    /// the length of the gradient, as a share of the objective, is below the square root of this. From 0 to 1.
+    pub tolerance: f64,
 }
 
 unsafe impl Extensible for crf_train_options {
     const NAME: &'static str = "crf_train_options";
+    const LEAST_SIZE: usize = size_through!(tolerance);
 
     fn defaults() -> Self {
         let CrfTrainOptions { variance, l1, entropy_weight, tolerance, max_iterations, patience, supervised_first } =
@@ -159,6 +165,7 @@ pub struct crf_train_report {
 
 unsafe impl Extensible for crf_train_report {
     const NAME: &'static str = "crf_train_report";
+    const LEAST_SIZE: usize = size_through!(skipped);
 
     fn defaults() -> Self {
         Self::default()
@@ -166,8 +173,7 @@ unsafe impl Extensible for crf_train_report {
 }
 
 /// Takes L-BFGS steps from the current parameters: on `labelled`, and then with the entropy of `unlabelled` too. With
-/// `dev`, keeps the step that scores it best. `unlabelled`, `dev` and `report` may be NULL. When a step ends, the
-/// progress callback's `log_likelihood` is the objective after it.
+/// `dev`, keeps the step that scores it best. `unlabelled`, `dev` and `report` may be NULL.
 ///
 /// The model changes once, at the end. Cancelling is a way to stop, not a failure: the completed steps are kept, and
 /// the status is `SEQLATTICE_OK`.

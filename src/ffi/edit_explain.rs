@@ -8,8 +8,9 @@ use super::arguments::{free, lend, new_handle, out};
 use super::bytes::seqlattice_bytes;
 use super::edit_model::{edit_model, model_at};
 use super::error::{guard, seqlattice_error, seqlattice_status};
+use super::run_options::{execute, seqlattice_run_options};
 use super::string::seqlattice_string;
-use crate::edit::{Edit, EditKind};
+use crate::edit::{EditAction, EditKind};
 use crate::error::Result;
 use crate::memory;
 
@@ -58,7 +59,7 @@ pub struct edit_alignment {
 /// The edits that a model has learned. The list never changes, so any thread may read it.
 pub struct edit_list(Vec<edit_action>);
 
-fn actions(edits: &[Edit]) -> Result<Vec<edit_action>> {
+fn actions(edits: &[EditAction]) -> Result<Vec<edit_action>> {
     memory::collect(edits.iter().map(|edit| edit_action {
         kind: edit.kind as u32,
         input: edit.input.unwrap_or(EDIT_NO_SYMBOL),
@@ -75,11 +76,13 @@ pub unsafe extern "C" fn edit_model_align(
     model: *const edit_model,
     input: seqlattice_string,
     output: seqlattice_string,
+    run: *const seqlattice_run_options,
     alignment: *mut *mut edit_alignment,
     error: *mut *mut seqlattice_error,
 ) -> seqlattice_status {
     let make = || unsafe {
-        let found = model_at(model)?.align(input.sequence("input")?, output.sequence("output")?)?;
+        let (model, input, output) = (model_at(model)?, input.sequence("input")?, output.sequence("output")?);
+        let found = execute(run, |execution| model.align(input, output, execution))?;
         let text = CString::new(found.to_text()?).expect("a NUL is shown by its code");
         Ok(edit_alignment { actions: actions(&found.edits)?, log_prob: found.log_prob, text })
     };

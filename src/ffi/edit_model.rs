@@ -2,7 +2,7 @@
 
 use libc::{c_char, c_void, size_t};
 
-use super::arguments::{Extensible, array_mut, flag, free, new_handle, out, path, reference, text};
+use super::arguments::{Extensible, array_mut, flag, free, new_handle, out, path, reference, size_through, text};
 use super::bytes::{self, seqlattice_bytes};
 use super::error::{guard, seqlattice_error, seqlattice_status};
 use super::run_options::{execute, seqlattice_run_options};
@@ -58,6 +58,7 @@ pub struct edit_model_options {
 
 unsafe impl Extensible for edit_model_options {
     const NAME: &'static str = "edit_model_options";
+    const LEAST_SIZE: usize = size_through!(characters);
 
     fn defaults() -> Self {
         let form = TextForm::default();
@@ -111,6 +112,8 @@ impl edit_model_options {
 pub struct edit_model_info {
     /// The size of this struct. The caller sets it.
     pub size: size_t,
+    /// Its kind. A backoff model with the baseline's smoothing counts as the baseline, which only starts elsewhere.
+    pub kind: edit_model_kind,
     /// The size of the input alphabet now.
     pub input_size: u32,
     /// The size of the output alphabet now.
@@ -123,14 +126,13 @@ pub struct edit_model_info {
     pub normalize: u8,
     /// 1 if text is case-folded.
     pub fold_case: u8,
-    /// 1 for a context model.
-    pub uses_context: u8,
     /// The smoothing strength.
     pub smoothing: f64,
 }
 
 unsafe impl Extensible for edit_model_info {
     const NAME: &'static str = "edit_model_info";
+    const LEAST_SIZE: usize = size_through!(smoothing);
 
     fn defaults() -> Self {
         Self::default()
@@ -181,7 +183,7 @@ pub unsafe extern "C" fn edit_model_free(model: *mut edit_model) {
 
 /// Describes a model as it is now.
 #[unsafe(no_mangle)]
-pub unsafe extern "C" fn edit_model_describe(
+pub unsafe extern "C" fn edit_model_get_info(
     model: *const edit_model,
     info: *mut edit_model_info,
     error: *mut *mut seqlattice_error,
@@ -198,7 +200,11 @@ pub unsafe extern "C" fn edit_model_describe(
                 grows: found.grows.into(),
                 normalize: form.is_some_and(|form| form.normalize).into(),
                 fold_case: form.is_some_and(|form| form.fold_case).into(),
-                uses_context: found.uses_context.into(),
+                kind: match found.kind {
+                    EditModelKind::Backoff => EDIT_MODEL_BACKOFF,
+                    EditModelKind::Baseline => EDIT_MODEL_BASELINE,
+                    EditModelKind::Context => EDIT_MODEL_CONTEXT,
+                },
                 smoothing: found.smoothing,
             };
             described.write(info, size);

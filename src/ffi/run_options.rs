@@ -2,7 +2,7 @@
 
 use libc::{c_int, c_void, size_t};
 
-use super::arguments::Extensible;
+use super::arguments::{Extensible, size_through};
 use crate::error::{Error, Result};
 use crate::parallel::{Execution, Progress};
 
@@ -17,8 +17,9 @@ pub struct seqlattice_progress {
     pub iteration: u32,
     /// 1 on the one report that ends each training step, and 0 on the others.
     pub step_ended: u8,
-    /// When a step has ended: the training log-likelihood before it. Otherwise 0.
-    pub log_likelihood: f64,
+    /// When a step has ended: what training maximises. For an edit model that is the log-likelihood before the step,
+    /// and for a CRF the objective after it, with the prior and the penalties. Otherwise 0.
+    pub objective: f64,
     /// When a step has ended and there is dev data: its log-likelihood after the step. Otherwise 0.
     pub dev_log_likelihood: f64,
 }
@@ -46,6 +47,7 @@ pub struct seqlattice_run_options {
 
 unsafe impl Extensible for seqlattice_run_options {
     const NAME: &'static str = "seqlattice_run_options";
+    const LEAST_SIZE: usize = size_through!(user_data);
 
     fn defaults() -> Self {
         Self { size: size_of::<Self>(), threads: 0, progress: None, user_data: std::ptr::null_mut() }
@@ -63,17 +65,17 @@ pub(super) unsafe fn execute<T>(
     job: impl FnOnce(&mut Execution) -> Result<T>,
 ) -> Result<T> {
     let options = unsafe { seqlattice_run_options::read(run) }?;
-    let mut observer = |progress: &Progress| {
+    let mut relay = |progress: &Progress| {
         let progress = seqlattice_progress {
             size: size_of::<seqlattice_progress>(),
             fraction: progress.fraction,
             iteration: progress.iteration,
-            step_ended: progress.log_likelihood.is_some().into(),
-            log_likelihood: progress.log_likelihood.unwrap_or(0.0),
+            step_ended: progress.objective.is_some().into(),
+            objective: progress.objective.unwrap_or(0.0),
             dev_log_likelihood: progress.dev_log_likelihood.unwrap_or(0.0),
         };
         let cancelled = options.progress.is_some_and(|callback| unsafe { callback(&progress, options.user_data) } != 0);
         if cancelled { Err(Error::Cancelled) } else { Ok(()) }
     };
-    job(&mut Execution { threads: options.threads as usize, observer: Some(&mut observer), ..Execution::default() })
+    job(&mut Execution { threads: options.threads as usize, progress: Some(&mut relay), ..Execution::default() })
 }

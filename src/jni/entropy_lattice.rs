@@ -1,13 +1,14 @@
 //! `EntropyLattice` and `SpanEntropies`.
 
-use jni::Env;
-use jni::objects::{JDoubleArray, JIntArray, JLongArray, JObject, JObjectArray};
-use jni::sys::{jdouble, jint};
+use jni_sys::{jdouble, jint};
 
 use super::arrays::{Element, length, new, read, read_optional, with_item, write};
 use super::call::{execute, natives};
 use super::handle::Handle;
-use crate::chain::{Chain, ChainArc, ChainOutputs, ChainScores, ChainSummary, EndScores, SpanEntropies, Topology};
+use super::objects::{Array, Env, JObject};
+use crate::chain::{
+    EndScores, EntropyArc, EntropyLattice, EntropyResults, EntropyScores, EntropySummary, SpanEntropies, Topology,
+};
 use crate::error::{Result, require};
 use crate::memory;
 
@@ -21,34 +22,37 @@ struct Input {
     /// The form, in the order of `EntropyLattice.Form`; the length; and the number of states.
     shape: [usize; 3],
     scores: [Option<Vec<f64>>; 4],
-    arcs: Option<Vec<ChainArc>>,
+    arcs: Option<Vec<EntropyArc>>,
 }
 
 impl Input {
-    fn read(env: &mut Env, shape: [u32; 3], arrays: &JObjectArray, first: usize) -> Result<Self> {
-        let mut scores = |offset| with_item::<f64, _>(env, arrays, first + offset, read_optional::<f64>);
+    fn read(env: Env, shape: [u32; 3], arrays: &Array<JObject>, first: usize) -> Result<Self> {
+        let scores = |offset| with_item::<f64, _>(env, arrays, first + offset, read_optional::<f64>);
         let scores = [scores(0)?, scores(1)?, scores(2)?, scores(3)?];
         Self::new(shape, scores, with_item::<u32, _>(env, arrays, first + 4, read_optional::<u32>)?)
     }
 
     fn new(shape: [u32; 3], scores: [Option<Vec<f64>>; 4], arcs: Option<Vec<u32>>) -> Result<Self> {
         let arcs = arcs.map(|ends| {
-            memory::collect(ends.as_chunks().0.iter().map(|&[source, target]| ChainArc { source, target }))
+            memory::collect(ends.as_chunks().0.iter().map(|&[source, target]| EntropyArc { source, target }))
         });
         Ok(Self { shape: shape.map(|value| value as usize), scores, arcs: arcs.transpose()? })
     }
 
-    fn chain(&self) -> Chain<'_> {
+    fn chain(&self) -> EntropyLattice<'_> {
         let ([form, length, states], [first, second, initial, last]) =
             (self.shape, self.scores.each_ref().map(Option::as_deref));
-        let (first, second, ends) =
-            (first.unwrap_or_default(), second.unwrap_or_default(), EndScores { initial, last });
+        let (first, second, ends) = (
+            first.unwrap_or_default(),
+            second.unwrap_or_default(),
+            EndScores { initial_scores: initial, final_scores: last },
+        );
         let scores = match form {
-            0 => ChainScores::Posteriors { gammas: first, xis: second },
-            1 => ChainScores::Arcs { scores: first, ends },
-            _ => ChainScores::Emissions { emissions: first, transitions: second, ends },
+            0 => EntropyScores::Posteriors { gammas: first, xis: second },
+            1 => EntropyScores::Arcs { scores: first, ends },
+            _ => EntropyScores::Emissions { emissions: first, transitions: second, ends },
         };
-        Chain { length, topology: Topology { states, arcs: self.arcs.as_deref() }, scores }
+        EntropyLattice { length, topology: Topology { states, arcs: self.arcs.as_deref() }, scores }
     }
 }
 
@@ -61,8 +65,8 @@ struct Buffers {
 
 /// `wanted` has a bit for each of the arrays from `first` that is there.
 fn mirror<T: Element>(
-    env: &mut Env,
-    arrays: &JObjectArray,
+    env: Env,
+    arrays: &Array<JObject>,
     first: usize,
     wanted: jint,
     buffers: &mut [Option<Vec<T>>],
@@ -75,7 +79,7 @@ fn mirror<T: Element>(
     Ok(())
 }
 
-fn copy_back<T: Element>(env: &mut Env, arrays: &JObjectArray, first: usize, buffers: &[Option<Vec<T>>]) -> Result<()> {
+fn copy_back<T: Element>(env: Env, arrays: &Array<JObject>, first: usize, buffers: &[Option<Vec<T>>]) -> Result<()> {
     for (offset, values) in buffers.iter().enumerate().filter_map(|(offset, buffer)| Some((offset, buffer.as_ref()?))) {
         with_item::<T, _>(env, arrays, first + offset, |env, array| write(env, array, values))?;
     }
@@ -83,22 +87,22 @@ fn copy_back<T: Element>(env: &mut Env, arrays: &JObjectArray, first: usize, buf
 }
 
 impl Buffers {
-    fn mirror(env: &mut Env, arrays: &JObjectArray, first: usize, wanted: jint) -> Result<Self> {
+    fn mirror(env: Env, arrays: &Array<JObject>, first: usize, wanted: jint) -> Result<Self> {
         let mut buffers = Self::default();
         mirror(env, arrays, first, wanted, &mut buffers.tables)?;
         mirror(env, arrays, first + TABLES, wanted >> TABLES, &mut buffers.paths).map(|()| buffers)
     }
 
-    fn copy_back(&self, env: &mut Env, arrays: &JObjectArray, first: usize) -> Result<()> {
+    fn copy_back(&self, env: Env, arrays: &Array<JObject>, first: usize) -> Result<()> {
         copy_back(env, arrays, first, &self.tables)?;
         copy_back(env, arrays, first + TABLES, &self.paths)
     }
 
-    fn outputs(&mut self, spans: bool) -> ChainOutputs<'_> {
+    fn outputs(&mut self, spans: bool) -> EntropyResults<'_> {
         let mut tables = self.tables.iter_mut().map(Option::as_deref_mut);
         let mut next = || tables.next().flatten();
         let [best_states, best_arcs] = self.paths.each_mut().map(Option::as_deref_mut);
-        ChainOutputs {
+        EntropyResults {
             forward_entropies: next(),
             backward_entropies: next(),
             arc_gradient: next(),
@@ -116,7 +120,7 @@ impl Buffers {
     }
 }
 
-fn numbers(summary: &ChainSummary) -> [f64; 3] {
+fn numbers(summary: &EntropySummary) -> [f64; 3] {
     [summary.entropy, summary.log_z, summary.best_log_prob.unwrap_or(f64::NAN)]
 }
 
@@ -127,15 +131,15 @@ natives! { EntropyLattice:
         form: jint,
         length: jint,
         states: jint,
-        first: JDoubleArray<'local>,
-        second: JDoubleArray<'local>,
-        initial: JDoubleArray<'local>,
-        last: JDoubleArray<'local>,
-        arcs: JIntArray<'local>,
+        first: Array<f64>,
+        second: Array<f64>,
+        initial: Array<f64>,
+        last: Array<f64>,
+        arcs: Array<u32>,
         gradient_scale: jdouble,
         wanted: jint,
-        outputs: JObjectArray<'local>,
-        results: JDoubleArray<'local>,
+        outputs: Array<JObject>,
+        results: Array<f64>,
     ) -> jdouble {
         let scores = |array| read_optional::<f64>(env, array);
         let scores = [scores(&first)?, scores(&second)?, scores(&initial)?, scores(&last)?];
@@ -151,15 +155,15 @@ natives! { EntropyLattice:
 
     fn nativeRun(
         env,
-        shapes: JIntArray<'local>,
-        inputs: JObjectArray<'local>,
+        shapes: Array<u32>,
+        inputs: Array<JObject>,
         gradient_scale: jdouble,
         wanted: jint,
-        outputs: JObjectArray<'local>,
-        spans: JLongArray<'local>,
+        outputs: Array<JObject>,
+        spans: Array<i64>,
         threads: jint,
-        run: JObject<'local>,
-    ) -> JDoubleArray<'local> {
+        run: JObject,
+    ) -> Array<f64> {
         let shapes = read::<u32>(env, &shapes)?;
         let inputs =
             shapes.as_chunks().0.iter().enumerate().map(|(k, &shape)| Input::read(env, shape, &inputs, k * INPUTS));
@@ -167,8 +171,9 @@ natives! { EntropyLattice:
         let mut buffers = memory::try_collect((0..inputs.len()).map(|k| Buffers::mirror(env, &outputs, k * OUTPUTS, wanted)))?;
         let chains = memory::collect(inputs.iter().map(Input::chain))?;
         let mut views = memory::collect(buffers.iter_mut().map(|buffers| buffers.outputs(!spans.is_null())))?;
-        let summaries =
-            execute(env, threads, &run, |execution| Chain::run_batch(&chains, gradient_scale, &mut views, execution))?;
+        let summaries = execute(env, threads, &run, |execution| {
+            EntropyLattice::run_batch(&chains, gradient_scale, &mut views, execution)
+        })?;
         for (k, buffers) in buffers.iter().enumerate() {
             buffers.copy_back(env, &outputs, k * OUTPUTS)?;
         }

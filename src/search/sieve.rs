@@ -133,11 +133,7 @@ impl Sieve {
     ) -> Result<u32> {
         let (query, count) = (ranking.query, self.entries.len());
         let wants_all = ranking.limit > count / 4 && ranking.least_log_prob() < -f64::from(UNIT).ln();
-        if wants_all
-            || count == 0
-            || query.len() > LONGEST_QUERY
-            || self.rows.len() * (query.len() / LANES + 1) > MOST_ARCS
-        {
+        if wants_all || query.len() > LONGEST_QUERY || self.rows.len() * (query.len() / LANES + 1) > MOST_ARCS {
             return Ok(0);
         }
         memory::reset(&mut scratch.bounds, count, 0.0)?;

@@ -13,6 +13,7 @@ use crate::edit::alphabet::Alphabet;
 use crate::edit::counts::add_to;
 use crate::error::Result;
 use crate::memory;
+use crate::order::order_by;
 
 /// A longest context is kept only if it changes what is expected there by this many moves, or this many draws.
 const LEAST_MOVE_EFFECT: f64 = 0.5;
@@ -202,11 +203,12 @@ pub(super) fn has_ended(inputs: &Trie, context: u32) -> bool {
 fn factors(counts: &ContextCounts) -> Result<Vec<Factors>> {
     let ratio = |seen: f64, expected: f64| (seen.max(0.0) + FACTOR_STRENGTH) / (expected.max(0.0) + FACTOR_STRENGTH);
     let met = counts.followed.iter().map(|(symbols, sums)| (symbols, Followed::from(sums)));
-    let mut factors = memory::collect(met.filter(|(_, sums)| sums.visits >= LEAST_VISITS).map(|(symbols, sums)| {
-        let [seen, expected] = [sums.seen, sums.expected].map(|edits| sums.visits - edits.iter().sum::<f64>());
-        let factor = |k: usize| ratio(sums.seen[k], sums.expected[k]) / ratio(seen, expected);
-        (symbols, std::array::from_fn(|k| factor(k).clamp(*FACTOR_RANGE.start(), *FACTOR_RANGE.end())))
-    }))?;
-    factors.sort_unstable_by_key(|&([next, last], _)| u64::from(next) << 32 | u64::from(last));
-    Ok(factors)
+    let factors: Vec<Factors> =
+        memory::collect(met.filter(|(_, sums)| sums.visits >= LEAST_VISITS).map(|(symbols, sums)| {
+            let [seen, expected] = [sums.seen, sums.expected].map(|edits| sums.visits - edits.iter().sum::<f64>());
+            let factor = |k: usize| ratio(sums.seen[k], sums.expected[k]) / ratio(seen, expected);
+            (symbols, std::array::from_fn(|k| factor(k).clamp(*FACTOR_RANGE.start(), *FACTOR_RANGE.end())))
+        }))?;
+    let order = order_by(factors.len(), &|k| [factors[k].0[0], factors[k].0[1], 0])?;
+    memory::collect(order.into_iter().map(|k| factors[k as usize]))
 }

@@ -6,6 +6,7 @@ use super::smoothing::{Smoothing, Summary, passed_on};
 use super::trie::Trie;
 use crate::error::Result;
 use crate::memory;
+use crate::order::order_by;
 
 const NONE: u32 = u32::MAX;
 
@@ -81,7 +82,7 @@ impl<'a> WriterCounts<'a> {
             }
         }
         shares.retain(|share| effects[share.context as usize] >= least_effect);
-        shares.sort_unstable_by_key(|share| u64::from(share.context) << 32 | u64::from(share.symbol));
-        Ok(shares)
+        let order = order_by(shares.len(), &|k| [shares[k].context, shares[k].symbol, 0])?;
+        memory::collect(order.into_iter().map(|k| shares[k as usize]))
     }
 }

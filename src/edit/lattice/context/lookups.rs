@@ -14,7 +14,7 @@ const ROWS_FETCHED: usize = 16;
 
 /// One side's symbols and places. Position 0 is the border before the string, after the margin.
 #[derive(Default)]
-pub(super) struct Spelling {
+pub(in crate::edit::lattice) struct Spelling {
     /// As [`as_double`] gives them.
     pub symbols: Vec<f64>,
     pub places: Vec<u8>,

@@ -22,7 +22,7 @@ public final class CrfModel extends SavedHandle implements Serializable {
     public enum Support {
         /** A weight for each feature and label that are seen together. */
         SEEN,
-        /** A weight for every feature and label. It is larger and slower, and often a little more accurate. */
+        /** A weight for every label with every feature seen: larger and slower, and often a little more accurate. */
         ALL
     }
 
@@ -53,7 +53,7 @@ public final class CrfModel extends SavedHandle implements Serializable {
     }
 
     /** Starts on a model of any structure, with this many states, labels and features. */
-    public static CrfBuilder builder(int states, int labels, int features) {
+    public static CrfBuilder builder(int states, int labels, long features) {
         return new CrfBuilder(states, labels, features);
     }
 
@@ -74,9 +74,9 @@ public final class CrfModel extends SavedHandle implements Serializable {
         return counts[0];
     }
 
-    /** The number of features. */
-    public int featureCount() {
-        return counts[1];
+    /** One more than the largest feature. Numbers are read as unsigned, so they may be hashes. */
+    public long featureCount() {
+        return Integer.toUnsignedLong(counts[1]);
     }
 
     /** The number of weight sets. */
@@ -144,6 +144,11 @@ public final class CrfModel extends SavedHandle implements Serializable {
         }
     }
 
+    /** As {@link #evaluate(CrfObjective, double[], double[], RunOptions)}, with the default options. */
+    public CrfEvaluation evaluate(CrfObjective objective, double[] parameters, double[] gradient) {
+        return evaluate(objective, parameters, gradient, RunOptions.DEFAULT);
+    }
+
     /**
      * Evaluates an objective in one pass.
      *
@@ -151,12 +156,12 @@ public final class CrfModel extends SavedHandle implements Serializable {
      * @param gradient gets the value's gradient, which is 0 for frozen and infinite parameters; may be null
      * @throws NoPathException if an unlabelled sequence has no possible path
      */
-    public CrfValue evaluate(CrfObjective objective, double[] parameters, double[] gradient, RunOptions run) {
+    public CrfEvaluation evaluate(CrfObjective objective, double[] parameters, double[] gradient, RunOptions run) {
         Prior prior = objective.prior;
         try (Lease model = lease();
                 Lease labelled = leaseOf(objective.labelled);
                 Lease unlabelled = leaseOf(objective.unlabelled)) {
-            return new CrfValue(nativeEvaluate(
+            return new CrfEvaluation(nativeEvaluate(
                     model.address,
                     addressOf(labelled),
                     addressOf(unlabelled),
@@ -178,8 +183,8 @@ public final class CrfModel extends SavedHandle implements Serializable {
 
     /**
      * L-BFGS from the current parameters: on {@code labelled}, and then with the entropy of {@code unlabelled} too.
-     * With {@code dev}, keeps the step that scores it best. Those two may be null. When a step ends, the listener's
-     * log-likelihood is the objective after it. The model changes once, at the end.
+     * With {@code dev}, keeps the step that scores it best. Those two may be null.
+     * The model changes once, at the end.
      */
     public CrfTrainReport train(
             CrfCorpus labelled, CrfCorpus unlabelled, CrfCorpus dev, CrfTrainOptions options, RunOptions run) {
@@ -222,6 +227,11 @@ public final class CrfModel extends SavedHandle implements Serializable {
         }
     }
 
+    /** As {@link #tag(CrfCorpus, RunOptions)}, with the default options. */
+    public int[][] tag(CrfCorpus corpus) {
+        return tag(corpus, RunOptions.DEFAULT);
+    }
+
     /** For each sequence, the labels of its best path. */
     public int[][] tag(CrfCorpus corpus, RunOptions run) {
         try (Lease model = lease();
@@ -230,20 +240,39 @@ public final class CrfModel extends SavedHandle implements Serializable {
         }
     }
 
+    /** As {@link #marginals(CrfCorpus, RunOptions)}, with the default options. */
+    public double[][] marginals(CrfCorpus corpus) {
+        return marginals(corpus, RunOptions.DEFAULT);
+    }
+
     /** For each sequence, a row-major table of probabilities: tokens by labels. */
     public double[][] marginals(CrfCorpus corpus, RunOptions run) {
-        return corpus.cut(
-                measure(corpus, Measure.MARGINALS, (long) corpus.tokenCount() * labelCount(), 0, run), labelCount());
+        return measure(corpus, Measure.MARGINALS, corpus.rows(labelCount()), 0, run);
+    }
+
+    /** As {@link #tokenEntropies(CrfCorpus, RunOptions)}, with the default options. */
+    public double[][] tokenEntropies(CrfCorpus corpus) {
+        return tokenEntropies(corpus, RunOptions.DEFAULT);
     }
 
     /** For each sequence, the entropy of each token's label. */
     public double[][] tokenEntropies(CrfCorpus corpus, RunOptions run) {
-        return corpus.cut(measure(corpus, Measure.TOKEN_ENTROPIES, corpus.tokenCount(), 0, run), 1);
+        return measure(corpus, Measure.TOKEN_ENTROPIES, corpus.rows(1), 0, run);
+    }
+
+    /** As {@link #sequenceEntropies(CrfCorpus, RunOptions)}, with the default options. */
+    public double[] sequenceEntropies(CrfCorpus corpus) {
+        return sequenceEntropies(corpus, RunOptions.DEFAULT);
     }
 
     /** For each sequence, the entropy of its paths. */
     public double[] sequenceEntropies(CrfCorpus corpus, RunOptions run) {
-        return measure(corpus, Measure.SEQUENCE_ENTROPIES, corpus.size(), 0, run);
+        return measure(corpus, Measure.SEQUENCE_ENTROPIES, new double[1][corpus.sequenceCount()], 0, run)[0];
+    }
+
+    /** As {@link #spanEntropies(CrfCorpus, int, RunOptions)}, with the default options. */
+    public double[][] spanEntropies(CrfCorpus corpus, int length) {
+        return spanEntropies(corpus, length, RunOptions.DEFAULT);
     }
 
     /**
@@ -251,24 +280,21 @@ public final class CrfModel extends SavedHandle implements Serializable {
      * It covers their labels and the state after each, which in a first-order model is the label again.
      */
     public double[][] spanEntropies(CrfCorpus corpus, int length, RunOptions run) {
-        return corpus.cut(
-                measure(
-                        corpus,
-                        Measure.SPAN_ENTROPIES,
-                        corpus.tokenCount(),
-                        Arguments.atLeast(1, length, "length"),
-                        run),
-                1);
+        return measure(corpus, Measure.SPAN_ENTROPIES, corpus.rows(1), Arguments.atLeast(1, length, "length"), run);
     }
 
-    private double[] measure(CrfCorpus corpus, Measure measure, long size, int spanLength, RunOptions run) {
-        double[] results = new double[Arguments.arrayLength(size, "the results")];
+    private double[][] measure(CrfCorpus corpus, Measure measure, double[][] results, int spanLength, RunOptions run) {
         try (Lease model = lease();
                 Lease data = corpus.lease()) {
             nativeMeasure(
                     model.address, data.address, measure.ordinal(), spanLength, results, run.threads, run.monitor());
         }
         return results;
+    }
+
+    /** As {@link #nBest(CrfCorpus, int, int, RunOptions)}, with the default options. */
+    public List<Labelling> nBest(CrfCorpus corpus, int sequence, int count) {
+        return nBest(corpus, sequence, count, RunOptions.DEFAULT);
     }
 
     /** Up to {@code count} distinct label sequences for one sequence, in order of their best paths. The limit is 10,000. */
@@ -377,7 +403,7 @@ public final class CrfModel extends SavedHandle implements Serializable {
     private static native int[] nativeTag(long model, long corpus, int threads, RunOptions run);
 
     private static native void nativeMeasure(
-            long model, long corpus, int measure, int spanLength, double[] results, int threads, RunOptions run);
+            long model, long corpus, int measure, int spanLength, double[][] results, int threads, RunOptions run);
 
     private static native double[] nativeNBest(
             long model, long corpus, int sequence, int count, int threads, RunOptions run);

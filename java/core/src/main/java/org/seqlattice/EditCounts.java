@@ -3,7 +3,6 @@ package org.seqlattice;
 import java.io.IOException;
 import java.io.Serializable;
 import java.nio.file.Path;
-import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
 
@@ -23,11 +22,6 @@ public final class EditCounts extends SavedHandle implements Serializable {
     public static EditCounts merge(List<EditCounts> parts) {
         NativeLibrary.load();
         return withAddresses(parts, addresses -> new EditCounts(nativeMerge(addresses)));
-    }
-
-    /** The sum of one or more sets of counts, which stay open. */
-    public static EditCounts merge(EditCounts... parts) {
-        return merge(Arrays.asList(parts));
     }
 
     /** The address of a copy, for the native side to take over. */

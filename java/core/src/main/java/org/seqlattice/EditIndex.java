@@ -19,29 +19,30 @@ import java.util.Objects;
  * built, even if that model is trained or closed.
  */
 public final class EditIndex extends NativeHandle {
-    EditIndex(Lease model, Sequences candidates, double[] weights) {
-        super(nativeNew(model.address, Objects.requireNonNull(candidates, "candidates"), weights));
+    EditIndex(Lease model, Sequences candidates, double[] weights, RunOptions run) {
+        super(nativeNew(
+                model.address, Objects.requireNonNull(candidates, "candidates"), weights, run.threads, run.monitor()));
     }
 
     /** The hits for one query, best first. */
     public List<Hit> search(String query, SearchOptions options) {
-        return search(Sequences.of(Objects.requireNonNull(query, "query")), options, RunOptions.UNWATCHED)
+        return searchBatch(Sequences.of(Objects.requireNonNull(query, "query")), options, RunOptions.UNWATCHED)
                 .get(0);
     }
 
     /** The hits for one query, best first. */
     public List<Hit> search(int[] query, SearchOptions options) {
-        return search(Sequences.ofSymbols(Objects.requireNonNull(query, "query")), options, RunOptions.UNWATCHED)
+        return searchBatch(Sequences.ofSymbols(Objects.requireNonNull(query, "query")), options, RunOptions.UNWATCHED)
                 .get(0);
     }
 
-    /** As {@link #search(Sequences, SearchOptions, RunOptions)}, with the default run options. */
-    public List<List<Hit>> search(Sequences queries, SearchOptions options) {
-        return search(queries, options, RunOptions.DEFAULT);
+    /** As {@link #searchBatch(Sequences, SearchOptions, RunOptions)}, with the default run options. */
+    public List<List<Hit>> searchBatch(Sequences queries, SearchOptions options) {
+        return searchBatch(queries, options, RunOptions.DEFAULT);
     }
 
     /** The hits for each query, best first. Threads share the queries. */
-    public List<List<Hit>> search(Sequences queries, SearchOptions options, RunOptions run) {
+    public List<List<Hit>> searchBatch(Sequences queries, SearchOptions options, RunOptions run) {
         List<List<Hit>> results = new ArrayList<>(queries.size());
         double[] packed;
         try (Lease index = lease()) {
@@ -58,7 +59,8 @@ public final class EditIndex extends NativeHandle {
         return results;
     }
 
-    private static native long nativeNew(long model, Sequences candidates, double[] weights);
+    private static native long nativeNew(
+            long model, Sequences candidates, double[] weights, int threads, RunOptions run);
 
     private static native double[] nativeSearch(
             long index, Sequences queries, int limit, double minScore, int threads, RunOptions run);

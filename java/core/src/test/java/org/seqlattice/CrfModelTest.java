@@ -100,12 +100,12 @@ class CrfModelTest {
     }
 
     @Test
-    void aListenerCancelsOrAbortsTraining() {
+    void aCallbackCancelsOrAbortsTraining() {
         try (CrfModel model = CrfModel.firstOrder(DATA, CrfModel.Support.ALL);
                 CrfCorpus corpus = model.corpus(DATA)) {
             double[] start = model.parameters();
             RunOptions failing = RunOptions.builder()
-                    .listener(progress -> 1 / (2 - progress.iteration()) >= 0)
+                    .progress(progress -> 1 / (2 - progress.iteration()) >= 0)
                     .build();
             fails(
                     ArithmeticException.class,
@@ -113,12 +113,25 @@ class CrfModelTest {
                     () -> model.train(corpus, null, null, CrfTrainOptions.DEFAULT, failing));
             assertArrayEquals(start, model.parameters());
             RunOptions cancelling = RunOptions.builder()
-                    .listener(progress -> progress.iteration() < 2)
+                    .progress(progress -> progress.iteration() < 2)
                     .build();
             CrfTrainReport report = model.train(corpus, null, corpus, CrfTrainOptions.DEFAULT, cancelling);
             assertEquals(
                     Arrays.asList(StopReason.CANCELLED, 2), Arrays.asList(report.stopReason(), report.keptIteration()));
             assertTrue(report.devLogLikelihood().isPresent());
+        }
+    }
+
+    @Test
+    void featuresMayBeHashes() {
+        int[] labels = {0, 1};
+        CrfSequences hashed = CrfSequences.ofNumbers(
+                new int[] {2}, new int[] {1, 1}, new int[] {-2, Integer.MAX_VALUE}, null, labels, null);
+        try (CrfModel model = CrfModel.firstOrder(hashed, CrfModel.Support.ALL);
+                CrfCorpus corpus = model.corpus(hashed)) {
+            model.train(corpus);
+            assertArrayEquals(labels, model.tag(corpus)[0]);
+            assertEquals((1L << 32) - 1, model.featureCount());
         }
     }
 
@@ -129,6 +142,11 @@ class CrfModelTest {
                 .add(tokens("\ud83d", "\ude00"), new String[] {"X", "Y"})
                 .build();
         refused("surrogate", () -> CrfModel.firstOrder(broken, CrfModel.Support.SEEN));
+        String name = "\u00e9\u4e2d\ud83d\ude00";
+        refused(name + "\" twice", () -> CrfModel.builder(1, 2, 0)
+                .addArc(0, 0, 0)
+                .labelNames(name, name)
+                .build());
         refused("names state 1", () -> CrfModel.builder(1, 1, 0).addArc(0, 1, 0).build());
         refused("variance", () -> Prior.gaussian(-1).apply(new double[1], null));
     }

@@ -7,9 +7,9 @@ import java.util.Objects;
 import org.apache.spark.SparkContext;
 import org.apache.spark.api.java.JavaRDD;
 import org.seqlattice.CrfCorpus;
+import org.seqlattice.CrfEvaluation;
 import org.seqlattice.CrfModel;
 import org.seqlattice.CrfObjective;
-import org.seqlattice.CrfValue;
 import org.seqlattice.Prior;
 import org.seqlattice.RunOptions;
 
@@ -46,7 +46,7 @@ public final class SparkCrfObjective implements AutoCloseable {
      *
      * @param gradient gets the value's gradient, which is 0 for frozen and infinite parameters; may be null
      */
-    public CrfValue evaluate(double[] parameters, double[] gradient) {
+    public CrfEvaluation evaluate(double[] parameters, double[] gradient) {
         shared.open("SparkCrfObjective");
         // The prior counts once, so it is the driver's. This also checks the arguments before any job.
         CrfObjective rest = CrfObjective.EMPTY.withEntropy(null, entropyWeight).withPrior(prior);
@@ -55,7 +55,8 @@ public final class SparkCrfObjective implements AutoCloseable {
     }
 
     /** The terms of any corpora, one of which may be null, in one job. It adds to the gradient, unless that is null. */
-    CrfValue sum(SparkCrfCorpus known, SparkCrfCorpus pool, double weight, double[] parameters, double[] gradient) {
+    CrfEvaluation sum(
+            SparkCrfCorpus known, SparkCrfCorpus pool, double weight, double[] parameters, double[] gradient) {
         try (Shared<double[]> point = new Shared<>(context, parameters)) {
             JavaRDD<Part> parts = null;
             if (known != null) {
@@ -66,7 +67,7 @@ public final class SparkCrfObjective implements AutoCloseable {
                         parts(pool, batch -> CrfObjective.EMPTY.withEntropy(batch, weight), point, gradient != null);
                 parts = parts == null ? entropies : parts.union(entropies);
             }
-            Part total = new Part(CrfValue.ZERO, gradient);
+            Part total = new Part(CrfEvaluation.ZERO, gradient);
             Tree.sum(parts, Part::sum).ifPresent(total::add);
             return total.value;
         }
@@ -75,13 +76,13 @@ public final class SparkCrfObjective implements AutoCloseable {
     private static final class Part implements Serializable {
         private static final long serialVersionUID = 1L;
 
-        private CrfValue value;
-        /** Null if it was not asked for. */
-        private final double[] gradient;
+        private CrfEvaluation value;
+        /** A gradient, or magnitudes; null if neither was asked for. */
+        private final double[] sums;
 
-        Part(CrfValue value, double[] gradient) {
+        Part(CrfEvaluation value, double[] sums) {
             this.value = value;
-            this.gradient = gradient;
+            this.sums = sums;
         }
 
         /** Adds the others into the first. */
@@ -93,8 +94,8 @@ public final class SparkCrfObjective implements AutoCloseable {
 
         void add(Part other) {
             value = value.plus(other.value);
-            if (gradient != null) {
-                Arrays.setAll(gradient, k -> gradient[k] + other.gradient[k]);
+            if (sums != null) {
+                Arrays.setAll(sums, k -> sums[k] + other.sums[k]);
             }
         }
     }
@@ -104,15 +105,18 @@ public final class SparkCrfObjective implements AutoCloseable {
     }
 
     private JavaRDD<Part> parts(SparkCrfCorpus corpus, Term term, Shared<double[]> point, boolean withGradient) {
-        Shared<Resident<byte[], CrfModel>> structure = shared;
-        return corpus.cache.batches().map(batch -> structure
-                .value()
-                .use(
-                        CrfModel::fromBytes,
-                        own -> batch.use(
-                                own::corpus,
-                                data -> evaluate(
-                                        own, term.of(data), point.value(), withGradient, Tasks.runOptions()))));
+        return corpus.map(
+                shared, (own, batch) -> evaluate(own, term.of(batch), point.value(), withGradient, Tasks.runOptions()));
+    }
+
+    /** Adds the labelled sequences' {@link CrfCorpus#addMagnitudes magnitudes}, in one job. */
+    void addMagnitudes(double[] sums) {
+        JavaRDD<Part> parts = labelled.map(shared, (own, batch) -> {
+            Part part = new Part(CrfEvaluation.ZERO, new double[2 * own.parameterCount()]);
+            batch.addMagnitudes(part.sums);
+            return part;
+        });
+        Tree.sum(parts, Part::sum).ifPresent(new Part(CrfEvaluation.ZERO, sums)::add);
     }
 
     private static Part evaluate(
