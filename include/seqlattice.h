@@ -427,7 +427,7 @@ typedef struct edit_train_options {
     // The size of this struct.
     size_t size;
     // Stop when a step improves the training log-likelihood by less than this share of it. From 0, which never
-    // stops for that, to 1. A context model uses 50 times the share. Default 1e-4.
+    // stops for that, to 1. Default 1e-4.
     double tolerance;
     // The most EM steps, at least 1. Default 50.
     uint32_t max_iterations;

@@ -31,7 +31,10 @@ ifneq ($(findstring musl,$(PLATFORM)),)
 export RUSTFLAGS += -C target-feature=-crt-static
 endif
 
-.PHONY: natives install uninstall
+.PHONY: version natives install uninstall
+
+version:
+	@echo $(VERSION)
 
 # A stamp, so that `sudo make install` needs no Cargo. It is out of date if Cargo alone has rebuilt the library.
 # The Rust crate type is left out because it would turn link-time optimisation off.

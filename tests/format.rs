@@ -14,11 +14,16 @@ const CONTEXT_COUNTS: &[u8] = include_bytes!("fixtures/context-counts.seqlattice
 
 const PAIRS: [(&str, &str); 2] = [("Bär", "baer"), ("卡a", "ka")];
 
+/// A context model keeps no parameter for what it has seen only once.
+fn corpus_for(model: &EditModel) -> EditCorpus {
+    text_corpus(model, &PAIRS.repeat(if model.info().kind == EditModelKind::Context { 4 } else { 1 }))
+}
+
 /// The recipe of the fixtures: a model after two steps, and the counts of its third.
 fn model_and_counts(kind: EditModelKind) -> (EditModel, EditCounts) {
     let alphabet = AlphabetOptions::Text { form: TextForm { normalize: true, fold_case: true }, characters: "z" };
     let model = EditModel::new(&EditModelOptions { kind, alphabet, smoothing: 2.0 }).unwrap();
-    let corpus = text_corpus(&model, &PAIRS);
+    let corpus = corpus_for(&model);
     (0..2).for_each(|_| drop(model.em_step(&corpus, &mut run())));
     let counts = model.expected_counts(&corpus, &mut run()).unwrap();
     (model, counts)
@@ -35,25 +40,17 @@ fn with_checksum(mut bytes: Vec<u8>) -> Vec<u8> {
     bytes
 }
 
-#[test]
-fn write_fixture() {
-    let (model, counts) = model_and_counts(EditModelKind::Context);
-    std::fs::write("tests/fixtures/context-model.seqlattice", model.to_bytes().unwrap()).unwrap();
-    std::fs::write("tests/fixtures/context-counts.seqlattice", counts.to_bytes().unwrap()).unwrap();
-    panic!("{:?} {:?}", probe(&model), probe(&model_and_counts(EditModelKind::Backoff).0));
-}
-
 /// The scores are those of the release that saved the models, whatever training has become since.
 #[test]
 fn the_first_format_still_opens() {
-    assert_opens((MODEL, COUNTS), [0.0, 0.0, 0.0]);
-    assert_opens((CONTEXT_MODEL, CONTEXT_COUNTS), [1.0, 0.0, 0.0]);
+    assert_opens((MODEL, COUNTS), [-6.5179387196452625, -3.255463606387553, -5.333392294767502]);
+    assert_opens((CONTEXT_MODEL, CONTEXT_COUNTS), [-0.5564550656929973, -1.2019026165649238, -6.268265517527499]);
 }
 
 fn assert_opens((saved_model, saved_counts): (&[u8], &[u8]), scores: [f64; 3]) {
     let (saved, counts) = (EditModel::from_bytes(saved_model).unwrap(), EditCounts::from_bytes(saved_counts).unwrap());
     assert_all_close(&probe(&saved), &scores, 1e-12);
-    let (stepped, corpus) = (saved.clone(), text_corpus(&saved, &PAIRS));
+    let (stepped, corpus) = (saved.clone(), corpus_for(&saved));
     assert_close(stepped.em_step(&corpus, &mut run()).unwrap(), counts.log_likelihood(), 1e-12);
     saved.apply_counts(&counts).unwrap();
     assert_all_close(&probe(&saved), &probe(&stepped), 1e-12);

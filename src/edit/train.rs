@@ -9,14 +9,10 @@ use crate::error::{Error, Result, require};
 use crate::parallel::{Execution, Progress};
 use crate::stop_reason::StopReason;
 
-/// A context model's training likelihood creeps up long after it has stopped doing better on new pairs.
-const CONTEXT_TOLERANCE_SCALE: f64 = 50.0;
-
 /// When to stop training.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct EditTrainOptions {
     /// Stop when a step improves the training log-likelihood by less than this share of it; 0 never stops for that.
-    /// A context model uses 50 times the share.
     pub tolerance: f64,
     /// The most EM steps.
     pub max_iterations: u32,
@@ -178,13 +174,12 @@ impl Run<'_> {
     }
 
     /// Smoothing can make the likelihood dip. Without dev data that ends training, as it does in Parma; with dev data
-    /// it is left to the patience.
+    /// it is left to the patience. A context model dips whenever it fits more smoothing, which is progress.
     fn has_converged(&self, log_likelihood: f64) -> bool {
         self.previous_log_likelihood.is_some_and(|previous| {
             let gain = log_likelihood - previous;
-            let change = if self.dev.is_some() { gain.abs() } else { gain };
-            let scale = if self.current.context.is_some() { CONTEXT_TOLERANCE_SCALE } else { 1.0 };
-            self.options.tolerance > 0.0 && change <= scale * self.options.tolerance * previous.abs()
+            let change = if self.dev.is_some() || self.current.context.is_some() { gain.abs() } else { gain };
+            self.options.tolerance > 0.0 && change <= self.options.tolerance * previous.abs()
         })
     }
 }

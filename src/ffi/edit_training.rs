@@ -17,7 +17,7 @@ pub struct edit_train_options {
     /// The size of this struct.
     pub size: size_t,
     /// Stop when a step improves the training log-likelihood by less than this share of it. From 0, which never
-    /// stops for that, to 1. A context model uses 50 times the share. Default 1e-4.
+    /// stops for that, to 1. Default 1e-4.
     pub tolerance: f64,
     /// The most EM steps, at least 1. Default 50.
     pub max_iterations: u32,

@@ -1,7 +1,7 @@
 # Shared by the tests of installation, which work in a scratch folder outside the checkout.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
-version=$(sed -n 's/^version = "\(.*\)"/\1/p' "$root/Cargo.toml")
+version=$(make --silent --no-print-directory --directory "$root" version)
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"

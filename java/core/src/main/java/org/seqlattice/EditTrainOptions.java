@@ -28,10 +28,7 @@ public final class EditTrainOptions {
 
         private Builder() {}
 
-        /**
-         * Stop when a step improves the training log-likelihood by less than this share of it; 0 never does. A context
-         * model uses 50 times the share.
-         */
+        /** Stop when a step improves the training log-likelihood by less than this share of it; 0 never does. */
         public Builder tolerance(double tolerance) {
             this.tolerance = tolerance;
             return this;
