@@ -13,6 +13,11 @@ pub(crate) fn order_by(count: usize, key: &dyn Fn(usize) -> [u32; 3]) -> Result<
     memory::collect(keys.into_iter().map(|key| key as u32))
 }
 
+/// Copies of the items in that order.
+pub(crate) fn ordered<T: Copy>(items: &[T], key: impl Fn(&T) -> [u32; 3]) -> Result<Vec<T>> {
+    memory::collect(order_by(items.len(), &|k| key(&items[k]))?.into_iter().map(|k| items[k as usize]))
+}
+
 /// A key that puts larger numbers first.
 pub(crate) fn descending(number: f64) -> [u32; 3] {
     let bits = if number.is_sign_negative() { number.to_bits() } else { number.to_bits() ^ (u64::MAX >> 1) };

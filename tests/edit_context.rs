@@ -222,3 +222,41 @@ fn search_gives_what_scoring_every_candidate_gives() {
         }
     }
 }
+
+#[test]
+fn search_finds_a_candidate_that_needs_a_likely_swap() {
+    let (model, random) = (context_model(Default::default()), &mut Rng::with_seed(12));
+    let rests: Vec<String> = (0..400).map(|_| (0..6).map(|_| random.char('k'..='z')).collect()).collect();
+    let pairs: Vec<_> = rests.iter().map(|rest| (format!("ie{rest}"), format!("ei{rest}"))).collect();
+    let pairs: Vec<_> = pairs.iter().map(|(input, output)| (input.as_str(), output.as_str())).collect();
+    model.train(&text_corpus(&model, &pairs), None, &Default::default(), &mut run()).unwrap();
+    let candidates: Vec<&str> = pairs.iter().map(|pair| pair.0).collect();
+    let index = EditIndex::new(&model, &candidates[..], None, &mut run()).unwrap();
+    for (position, &(input, output)) in pairs.iter().enumerate().take(20) {
+        let options = SearchOptions { limit: 1, min_score: model.log_prob(input, output).unwrap() };
+        assert!(options.min_score > -0.5);
+        assert_eq!(index.search(output, &options, &mut run()).unwrap()[0].position, position);
+    }
+}
+
+#[test]
+fn half_a_swap_that_cannot_end_does_not_hide_the_only_path() {
+    let (model, random) = (context_model(symbol_options(65, 64)), &mut Rng::with_seed(13));
+    let middle: Vec<u32> = (0..400).map(|_| random.u32(..63)).collect();
+    let (input, output) = ([&[64], &middle[..], &[63, 64]].concat(), [&middle[..], &[64, 64]].concat());
+    let (sum, best) =
+        (model.log_prob(&input[..], &output[..]).unwrap(), model.align(&input[..], &output[..], &mut run()));
+    assert!(sum.is_finite() && sum >= best.unwrap().log_prob);
+}
+
+#[test]
+fn a_model_keeps_no_context_that_taught_it_nothing() {
+    let (model, pairs) = (context_model(symbol_options(50_000, 50_000)), pairs(14, 2000, 50_000));
+    let light: Vec<_> = pairs.into_iter().map(|(input, output, _)| (input, output, 0.01)).collect();
+    let backoff = symbol_model(50_000, 50_000);
+    let [own, other] = [&model, &backoff].map(|model| {
+        model.em_step(&symbol_corpus(model, &light), &mut run()).unwrap();
+        model.to_bytes().unwrap().len()
+    });
+    assert!(own < other + 100_000, "{own} against {other}");
+}

@@ -16,7 +16,7 @@ use super::sweep::{CONSISTENCY, ChainTotals, Local, Sink, disagreement};
 use crate::error::Result;
 use crate::memory;
 use crate::parallel::Pulse;
-use crate::simd::math::{EXP_UNDERFLOW, exp, keep_where, ln};
+use crate::simd::math::{EXP_UNDERFLOW, Floats, exp, ln};
 use crate::simd::slices::{Native, load, native_width, padded, splat, starts, store};
 use crate::simd::*;
 
@@ -72,7 +72,7 @@ impl Rows<'_> {
             let (sum, weighted) = (load(simd, self.sums, start), load(simd, self.weighted, start));
             let (log_sum, possible) = (ln(sum), sum.simd_gt(0.0));
             agrees &= !disagreement(log_sum, gammas.read(simd, position * states, start, self.ceiling)).any_true();
-            let entropy = keep_where::<S, _>(possible, log_sum + weighted * (splat(simd, 1.0) / sum));
+            let entropy = Floats::<S>::only_where(log_sum + weighted * (splat(simd, 1.0) / sum), possible);
             (mean, total) = (sum.mul_add(entropy, mean), total + sum);
             store(entropy, self.entropies, start);
         }

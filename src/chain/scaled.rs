@@ -17,7 +17,7 @@ use super::potentials::{LEAST_WEIGHT, Potentials, Tables};
 use super::sweep::ChainTotals;
 use crate::error::Result;
 use crate::parallel::Pulse;
-use crate::simd::math::{keep_where, ln};
+use crate::simd::math::{Floats, ln};
 use crate::simd::rows::*;
 use crate::simd::*;
 
@@ -244,7 +244,7 @@ impl ScaledSweeper {
             let places = quads_mut(row_mut(marginals, position, width)).iter_mut().zip(quads_mut(onward));
             for (index, (((marginal, onward), beta), alpha)) in places.zip(quads(beta)).zip(alpha).enumerate() {
                 // Nothing bounds beta at a state that no path reaches.
-                let mut beta = keep_where(quad(simd, alpha).simd_gt(0.0), quad(simd, beta));
+                let mut beta = quad(simd, beta).only_where(quad(simd, alpha).simd_gt(0.0));
                 *marginal = (quad(simd, alpha) * beta).to_array();
                 if let Some((weights, _)) = entered {
                     beta *= quad(simd, &weights[index]);
@@ -257,7 +257,7 @@ impl ScaledSweeper {
                 let before = quads(row(&self.alpha_moments, position, width));
                 for (index, alpha) in alpha.iter().enumerate() {
                     let (alpha, beta) = (quad(simd, alpha), quad(simd, &quads(beta)[index]));
-                    let mut after = keep_where(alpha.simd_gt(0.0), quad(simd, &quads(moment)[index]));
+                    let mut after = quad(simd, &quads(moment)[index]).only_where(alpha.simd_gt(0.0));
                     gradient[index] = (-quad(simd, &before[index]).mul_add(beta, alpha * after)).to_array();
                     let mut score = Quad::splat(simd, -centers[position]);
                     if let Some((weights, scores)) = entered {

@@ -9,7 +9,9 @@ use std::ops::Range;
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::alphabet::Encoding;
-use super::context::moves::{BORDER, history};
+use super::context::moves::{ANY, BORDER, history};
+use super::context::numbering::Numbering;
+use super::context::places::UNKNOWN;
 use super::edits::{EditAction, EditKind};
 use super::model::EditModel;
 use super::pool::Pool;
@@ -81,7 +83,7 @@ struct Step {
 struct Viterbi<'a, const STATES: usize> {
     transducer: Transducer<'a>,
     output: &'a [u32],
-    /// The output's distinct pairs of a symbol and its priors, and each of its positions as an index into those.
+    /// The output's distinct symbols and histories, with their priors, and each of its positions as an index into those.
     distinct: Vec<(u32, [f64; DRAWN])>,
     ids: Vec<u32>,
     log_writes: Vec<ByWriter>,
@@ -95,15 +97,18 @@ impl<'a, const STATES: usize> Viterbi<'a, STATES> {
     const UNREACHED: [f64; STATES] = [f64::NEG_INFINITY; STATES];
 
     fn new(transducer: Transducer<'a>, output: &'a [u32]) -> Result<Self> {
-        let column = |j: usize| (output[j], transducer.priors(history(output, j))(output[j]));
-        let key = |&(symbol, priors): &(u32, [f64; DRAWN])| (symbol, priors.map(f64::to_bits));
-        let mut distinct = memory::collect((0..output.len()).map(column))?;
-        distinct.sort_unstable_by_key(key);
-        distinct.dedup();
-        let id = |own| distinct.partition_point(|other| key(other) < own) as u32;
-        let ids = memory::collect((0..output.len()).map(|j| id(key(&column(j)))))?;
+        let (context, mut numbers, mut distinct) =
+            (transducer.model.context.as_ref(), Numbering::default(), Vec::new());
+        let ids = memory::try_collect(output.iter().enumerate().map(|(j, &symbol)| {
+            let id = numbers.add([symbol, context.map_or(0, |arcs| arcs.history(history(output, j)))])?;
+            if id as usize == distinct.len() {
+                memory::push(&mut distinct, (symbol, transducer.priors(history(output, j))(symbol)))?;
+            }
+            Ok(id)
+        }))?;
         let log_writes = memory::filled(distinct.len(), ByWriter::default())?;
-        let lasts = SymbolSet::of(transducer.model.context.iter().map(|_| output))?;
+        let has_factors = |symbol: &&u32| context.is_some_and(|arcs| arcs.output_places.of(**symbol) != UNKNOWN);
+        let lasts = SymbolSet::of(output.iter().chain(&[BORDER]).filter(has_factors).map(std::slice::from_ref))?;
         Ok(Self { transducer, output, distinct, ids, log_writes, lasts, steps: Vec::new() })
     }
 
@@ -172,10 +177,11 @@ impl<'a, const STATES: usize> Viterbi<'a, STATES> {
                 let log = |p: f64| if p > 0.0 { p.ln() } else { f64::NEG_INFINITY };
                 *logs = position.writes(symbol, position.own_shares(symbol), priors).map(log);
             }
-            for (open, &last) in open.iter_mut().zip(self.lasts.symbols().iter().chain(&[BORDER])) {
+            for (open, &last) in open.iter_mut().zip(self.lasts.symbols().iter().chain(&[ANY])) {
+                let position = position.after(last);
                 open.clear();
                 for state in 0..STATES as u8 {
-                    let actions = position.after(last).actions(state.into()).zip(0..);
+                    let actions = position.actions(state.into()).zip(0..);
                     for (action, index) in actions.filter(|(action, _)| action.kind != EditKind::End) {
                         let step = Step { state, action: index, kind: Some(action.kind) };
                         memory::push(open, (action, action.probability.ln(), step))?;

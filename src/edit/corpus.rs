@@ -60,6 +60,11 @@ impl EditCorpus {
         let snapshot = model.snapshot();
         let mut batch = Batch::default();
         batch.encode(&snapshot.alphabet, (inputs, outputs), 0..inputs.count())?;
+        Self::of_batch(snapshot.alphabet.encoding, batch, weights)
+    }
+
+    #[inline(never)]
+    fn of_batch(encoding: Encoding, mut batch: Batch, weights: Option<&[f64]>) -> Result<Self> {
         batch.sort()?;
         if let Some(weights) = weights {
             batch.order.retain(|&index| weights[index as usize] > 0.0);
@@ -71,9 +76,9 @@ impl EditCorpus {
         let (tasks, total_work) = plan_tasks(&batch.pairs, &support)?;
         let sorted = |weights: &[f64]| memory::collect(batch.order.iter().map(|&index| weights[index as usize]));
         Ok(Self {
-            encoding: snapshot.alphabet.encoding,
+            encoding,
             support: Arc::new(support),
-            total_weight: weights.map_or(inputs.count() as f64, |weights| weights.iter().sum()),
+            total_weight: weights.map_or(batch.pairs.len() as f64, |weights| weights.iter().sum()),
             weights: weights.map(sorted).transpose()?,
             batch,
             tasks,
@@ -153,13 +158,17 @@ impl EditCorpus {
         execution: &mut Execution,
     ) -> Result<ContextCounts> {
         // Its tallies are dear to merge, so it takes the tasks several at a time.
-        const MOST_TASKS: usize = 64;
+        const MOST_TASKS: u64 = 64;
         const LEAST_WORK: u64 = 600_000;
-        let count = (self.total_work / LEAST_WORK).clamp(1, MOST_TASKS as u64) as usize;
-        let runs = self.tasks.chunks(self.tasks.len().div_ceil(count).max(1));
+        let enough = self.total_work.div_ceil((self.total_work / LEAST_WORK).clamp(1, MOST_TASKS));
+        let work_of = |task: usize| {
+            let pairs = self.batch.pairs[self.tasks[task].clone()].iter();
+            pairs.fold(0u64, |sum, (input, output)| sum.saturating_add(work(input.len as usize, output.len as usize)))
+        };
+        let (runs, _) = split_by_work(self.tasks.len(), usize::MAX, enough, work_of)?;
         let (level, mut counts) = (execution.simd, Ok(None));
         execution.map_reduce(
-            memory::collect(runs.map(|run| run[0].start..run[run.len() - 1].end))?,
+            memory::collect(runs.into_iter().map(|run| self.tasks[run.start].start..self.tasks[run.end - 1].end))?,
             self.total_work.saturating_mul(2 * cell_cost),
             |lattice: &mut Lattice, task, pulse| {
                 let mut tally = ContextTally::default();
@@ -169,11 +178,10 @@ impl EditCorpus {
             },
             |(found, own): (ContextCounts, f64)| {
                 *log_likelihood += own;
-                match &mut counts {
-                    Ok(sum @ None) => *sum = Some(found),
-                    Ok(Some(sum)) => _ = sum.add(&found).map_err(|error| counts = Err(error)),
-                    Err(_) => {}
-                }
+                counts = std::mem::replace(&mut counts, Ok(None)).and_then(|sum: Option<ContextCounts>| match sum {
+                    Some(mut sum) => sum.add(&found).map(|()| Some(sum)),
+                    None => Ok(Some(found)),
+                });
             },
         )?;
         counts.map(Option::unwrap_or_default)

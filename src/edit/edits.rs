@@ -7,6 +7,7 @@ use super::sequence::{Sequence, SymbolBuffer};
 use super::snapshot::Snapshot;
 use crate::error::{Result, invalid, require};
 use crate::memory;
+use crate::order::{descending, ordered};
 
 /// What an action does.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -143,9 +144,8 @@ impl Snapshot {
             }
         }
         outputs.iter().try_for_each(|&output| add(EditKind::Insert, None, Some(output)))?;
-        let key = |edit: &EditAction| (edit.kind as u32, edit.input, edit.output);
-        edits.sort_unstable_by(|a, b| b.probability.total_cmp(&a.probability).then_with(|| key(a).cmp(&key(b))));
-        Ok(edits)
+        let edits = ordered(&edits, |edit| [edit.kind as u32, edit.input.unwrap_or(0), edit.output.unwrap_or(0)])?;
+        ordered(&edits, |edit| descending(edit.probability))
     }
 
     pub(super) fn edit_rates(&self) -> EditRates {

@@ -15,6 +15,7 @@ use super::support::union;
 use super::transducer::{BACKOFF_STATES, ByWriter, CONTEXT_STATES, DRAWN, Position, START_STATE, Transducer};
 use crate::error::{Result, require};
 use crate::memory;
+use crate::order::{descending, ordered};
 use crate::parallel::{Execution, Pulse};
 
 /// The most outputs that one search gives, and the widest beam.
@@ -93,6 +94,7 @@ struct Prefix<const STATES: usize> {
     first: usize,
 }
 
+#[derive(Clone, Copy)]
 struct Extension {
     log_prob: f64,
     prefix: usize,
@@ -129,7 +131,7 @@ impl<'a, const STATES: usize> Search<'a, STATES> {
         let longest = 8 * self.transducer.input.len() + self.count + 256;
         for _ in 0..=longest {
             beam.iter_mut().try_for_each(|prefix| self.delete_and_end(prefix))?;
-            self.finished.sort_unstable_by(|a, b| b.0.total_cmp(&a.0).then(a.1.cmp(&b.1)));
+            self.finished = ordered(&self.finished, |found| descending(found.0))?;
             self.finished.truncate(self.count);
             let floor = match self.finished.last() {
                 _ if self.finished.len() < self.count => f64::NEG_INFINITY,
@@ -192,9 +194,9 @@ impl<'a, const STATES: usize> Search<'a, STATES> {
     fn best_extensions(&self, beam: &[Prefix<STATES>], mut floor: f64, pulse: &mut Pulse) -> Result<Vec<Extension>> {
         let (mut extensions, mut next) = (Vec::new(), memory::filled(self.symbols.len(), 0.0)?);
         let trim = |extensions: &mut Vec<Extension>| {
-            let key = |extension: &Extension| (extension.prefix, extension.symbol);
-            extensions.sort_unstable_by(|a, b| b.log_prob.total_cmp(&a.log_prob).then_with(|| key(a).cmp(&key(b))));
+            *extensions = ordered(extensions, |extension| descending(extension.log_prob))?;
             extensions.truncate(self.width);
+            Result::Ok(())
         };
         for (index, prefix) in beam.iter().enumerate() {
             pulse.advance(prefix.masses.len() * (self.symbols.len() + 50))?;
@@ -230,11 +232,11 @@ impl<'a, const STATES: usize> Search<'a, STATES> {
                 memory::push(&mut extensions, Extension { log_prob, prefix: index, symbol })?;
             }
             if extensions.len() >= 2 * self.width {
-                trim(&mut extensions);
+                trim(&mut extensions)?;
                 floor = extensions[self.width - 1].log_prob;
             }
         }
-        trim(&mut extensions);
+        trim(&mut extensions)?;
         Ok(extensions)
     }
 

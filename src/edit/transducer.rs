@@ -71,7 +71,7 @@ impl<'a> Transducer<'a> {
         Self { model, input: input.unwrap_or_default(), is_null: input.is_none() }
     }
 
-    /// Its actions are those before anything is written, until [`Position::after`] says otherwise.
+    /// Its actions need [`Position::after`].
     #[inline]
     pub fn at(&self, position: usize) -> Position<'a> {
         let (model, input) = (self.model, self.input);
@@ -79,13 +79,7 @@ impl<'a> Transducer<'a> {
         match &model.context {
             Some(arcs) => {
                 let key = input_key((!self.is_null).then_some(input), position);
-                Position {
-                    model,
-                    symbols,
-                    key,
-                    id: arcs.context(key),
-                    factors: arcs.factors(symbols[0], moves::BORDER),
-                }
+                Position { model, symbols, key, id: arcs.context(key), factors: [1.0; EDITS.len()] }
             }
             None => {
                 let id = input.get(position).map_or(0, |&symbol| model.arcs.row_lookup().id(symbol));

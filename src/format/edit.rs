@@ -107,7 +107,7 @@ struct ModelRecord<'a> {
 enum ParametersRecord<'a> {
     Backoff(BackoffRecord<'a>),
     /// With its averages over contexts first.
-    Context(BackoffRecord<'a>, ContextRecord<'a>),
+    Context(BackoffRecord<'a>, Box<ContextRecord<'a>>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -141,7 +141,7 @@ impl<'a> ModelRecord<'a> {
             characters: alphabet.characters[..].into(),
             parameters: match context {
                 None => ParametersRecord::Backoff(backoff),
-                Some(context) => ParametersRecord::Context(backoff, ContextRecord::new(&context.parameters)?),
+                Some(context) => ParametersRecord::Context(backoff, ContextRecord::new(&context.parameters)?.into()),
             },
         })
     }
@@ -189,7 +189,7 @@ struct CountsRecord<'a> {
 enum CountTablesRecord<'a> {
     Backoff(BackoffCountsRecord<'a>),
     /// With its sums over contexts first.
-    Context(BackoffCountsRecord<'a>, ContextCountsRecord<'a>),
+    Context(BackoffCountsRecord<'a>, Box<ContextCountsRecord<'a>>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -214,7 +214,7 @@ impl<'a> CountsRecord<'a> {
             log_likelihood: counts.log_likelihood,
             tables: match &counts.context {
                 None => CountTablesRecord::Backoff(backoff),
-                Some(context) => CountTablesRecord::Context(backoff, ContextCountsRecord::new(context)?),
+                Some(context) => CountTablesRecord::Context(backoff, ContextCountsRecord::new(context)?.into()),
             },
         })
     }

@@ -15,7 +15,7 @@ use crate::simd::*;
 /// Raising a bound keeps it a bound, and this keeps slow subnormal numbers out of the products.
 const LEAST_ARC: f32 = 1e-5;
 /// Each half of a swap is an arc of the edited state. The second takes this share of the cost from the first.
-const SWAP_ENDING: f32 = 0.05;
+pub(super) const SWAP_ENDING: f32 = 0.05;
 /// The same as no symbol of a row.
 const NO_SYMBOL: f32 = -2.0;
 

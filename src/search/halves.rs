@@ -3,7 +3,7 @@
 
 use fearless_simd::f32x8;
 
-use super::ceiling::{Arcs, Ceiling, Floats, load};
+use super::ceiling::{Arcs, Ceiling, Floats, SWAP_ENDING, load};
 
 use crate::edit::context::numbering::Numbering;
 use crate::error::Result;
@@ -11,7 +11,8 @@ use crate::memory;
 use crate::simd::slices::prefetch;
 use crate::simd::*;
 
-/// What a probability of 1 is in either sweep, and in a bound. No real mass exceeds it, so they are cut off there.
+/// What a probability of 1 is in either sweep, and in a bound. Masses are cut off there, or for the edited state at
+/// what a swap can have raised it to.
 pub(super) const UNIT: f32 = 1e30;
 /// Raising a bound keeps it a bound, and this keeps slow subnormal numbers out of the products.
 const LEAST_MASS: f32 = 1e-16;
@@ -88,8 +89,10 @@ impl Steps {
                     if FORWARD { advance(from, symbols, &mut carried) } else { retreat(from, symbols, &mut carried) };
                 for k in 0..TOGETHER {
                     let [kept, edited] = found[k];
-                    to[k * width + part] =
-                        Masses { kept: kept.min(UNIT).to_array(), edited: edited.min(UNIT).max(LEAST_MASS).to_array() };
+                    to[k * width + part] = Masses {
+                        kept: kept.min(UNIT).to_array(),
+                        edited: edited.min(UNIT / SWAP_ENDING).max(LEAST_MASS).to_array(),
+                    };
                 }
             }
         }

@@ -9,10 +9,11 @@ use super::halves::{Masses, Steps, UNIT, bound};
 use super::ranking::Ranking;
 use super::trie::LONGEST;
 use crate::edit::context::arcs::ContextArcs;
-use crate::edit::context::moves::{AT_END, BORDER, Key, input_key};
+use crate::edit::context::moves::{AT_END, BORDER, Key, input_key, symbol_at};
 use crate::edit::context::numbering::Numbering;
 use crate::error::Result;
 use crate::memory;
+use crate::order::order_by;
 use crate::parallel::Pulse;
 use crate::simd::slices::prefetch;
 use crate::simd::*;
@@ -32,6 +33,8 @@ const MOST_TAILS: usize = 1 << 17;
 const TAILS_AHEAD: usize = 12;
 /// The best of each run of this many entries may be scored first, to raise the threshold.
 const RUN: usize = 32;
+/// The threshold is looked at again after this many entries.
+const BATCH: usize = 8 * LANES;
 const LEAST_SHARE: f32 = 1e-15;
 
 pub(super) struct Sieve {
@@ -55,15 +58,19 @@ pub(super) struct Sifting {
     heads: Vec<Masses>,
     tails: Vec<Masses>,
     bounds: Vec<f32>,
-    /// Bounds and places in [`Sieve::entries`].
-    chosen: Vec<(f32, u32)>,
+    /// Each is a [`ticket`].
+    chosen: Vec<u64>,
 }
 
 impl Sieve {
     pub fn new(arcs: &ContextArcs, candidates: &Candidates) -> Result<Self> {
         let short = (0..candidates.entry_count()).take_while(|&entry| candidates.string(entry).len() <= LONGEST);
-        let mut entries = memory::collect(short)?;
-        entries.sort_unstable_by_key(|&entry| candidates.nullable(entry));
+        // Neighbours should share their heads, for which the low bits of the first few symbols will do.
+        let start = |entry: usize| {
+            let part = |position| symbol_at(candidates.string(entry as u32), position) & 0xFFFF;
+            [0, 2, 4].map(|position| part(position) << 16 | part(position + 1))
+        };
+        let entries = order_by(short.count(), &start)?;
         let mut keys = Numbering::<Key>::default();
         let mut row = |entry, position| keys.add(arcs.known_part(input_key(candidates.nullable(entry), position)));
         let length = |entry: u32| candidates.string(entry).len() + 1;
@@ -101,19 +108,15 @@ impl Sieve {
         }
 
         // Rows with the same next symbol have the same factors.
-        let (mut order, mut numbers) =
-            (memory::collect(0..keys.keys().len() as u64)?, memory::filled(keys.keys().len(), 0)?);
-        order
-            .iter_mut()
-            .zip(keys.keys())
-            .for_each(|(item, key)| *item |= u64::from(if key[0] < AT_END { key[1] } else { BORDER }) << 32);
-        order.sort_unstable();
-        order.iter().zip(0..).for_each(|(&item, number)| numbers[item as u32 as usize] = number);
+        let next = |row: usize| if keys.keys()[row][0] < AT_END { keys.keys()[row][1] } else { BORDER };
+        let order = order_by(keys.keys().len(), &|row| [next(row), 0, 0])?;
+        let mut numbers = memory::filled(order.len(), 0)?;
+        order.iter().zip(0..).for_each(|(&row, number)| numbers[row as usize] = number);
         blocks.iter_mut().map(|block| &mut block.0).chain([&mut tails]).for_each(|steps| steps.renumber(&numbers));
 
         let share = |&entry: &u32| (candidates.best_log_weight(entry) - candidates.largest_log_weight).exp() as f32;
         Ok(Self {
-            rows: Rows::new(arcs, order.iter().map(|&item| keys.keys()[item as u32 as usize]))?,
+            rows: Rows::new(arcs, order.iter().map(|&row| keys.keys()[row as usize]))?,
             step_count: blocks.iter().map(|(heads, count)| heads.len() + count).sum::<usize>() + tails.len(),
             shares: memory::collect(entries.iter().map(|entry| share(entry).max(LEAST_SHARE)))?,
             heads_and_tails: [head_nodes, tail_nodes],
@@ -154,19 +157,19 @@ impl Sieve {
             // Positive numbers are in the order of their bits, and the place can ride in the last of those.
             let tagged = run.iter().zip(0..).map(|(bound, place)| bound.to_bits() / RUN as u32 * RUN as u32 + place);
             let place = tagged.max().unwrap_or(0) % RUN as u32;
-            memory::push(chosen, (run[place as usize], first + place))?;
+            memory::push(chosen, ticket(run[place as usize], first + place))?;
         }
         let seeds = ranking.limit.saturating_add(2).saturating_mul(4);
         if seeds < chosen.len() {
-            chosen.select_nth_unstable_by(seeds, |a, b| b.0.total_cmp(&a.0));
+            chosen.select_nth_unstable(seeds);
             chosen.truncate(seeds);
         }
         self.score(chosen, ranking, pulse)?;
-        chosen.drain(..).for_each(|(_, place)| bounds[place as usize] = -1.0);
+        chosen.drain(..).for_each(|ticket| bounds[ticket as u32 as usize] = -1.0);
 
         let threshold = threshold(ranking);
-        for passed in bounds.iter().copied().zip(0..).filter(|&(bound, _)| bound >= threshold) {
-            memory::push(chosen, passed)?;
+        for (bound, place) in bounds.iter().copied().zip(0..).filter(|&(bound, _)| bound >= threshold) {
+            memory::push(chosen, ticket(bound, place))?;
         }
         self.score(chosen, ranking, pulse).map(|()| count as u32)
     }
@@ -194,20 +197,25 @@ impl Sieve {
     }
 
     /// Takes the likeliest first, as they may rule out the others.
-    fn score(&self, chosen: &mut [(f32, u32)], ranking: &mut Ranking, pulse: &mut Pulse) -> Result<()> {
-        chosen.sort_unstable_by(|a, b| b.0.total_cmp(&a.0));
-        for batch in chosen.chunks_mut(8 * LANES) {
-            if batch[0].0 < threshold(ranking) {
+    fn score(&self, chosen: &mut [u64], ranking: &mut Ranking, pulse: &mut Pulse) -> Result<()> {
+        chosen.sort_unstable();
+        for batch in chosen.chunks(BATCH) {
+            if batch[0] > ticket(threshold(ranking), u32::MAX) {
                 break;
             }
             // Entries are numbered by length, and like lengths share a sweep best.
-            batch.sort_unstable_by_key(|&(_, place)| self.entries[place as usize]);
-            for group in batch.chunks(LANES) {
-                ranking.score(group.iter().map(|&(_, place)| self.entries[place as usize]), pulse)?;
-            }
+            let entries = &mut [0; BATCH][..batch.len()];
+            entries.iter_mut().zip(batch).for_each(|(entry, &ticket)| *entry = self.entries[ticket as u32 as usize]);
+            entries.sort_unstable();
+            entries.chunks(LANES).try_for_each(|group| ranking.score(group.iter().copied(), pulse))?;
         }
         Ok(())
     }
+}
+
+/// A number that is less for a larger bound, and ends in a place in [`Sieve::entries`].
+fn ticket(bound: f32, place: u32) -> u64 {
+    u64::from(!bound.to_bits()) << 32 | u64::from(place)
 }
 
 /// What a bound must reach. It is 0 if single precision cannot be trusted with it.

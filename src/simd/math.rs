@@ -57,12 +57,6 @@ fn bits<S: Simd, V: SimdFloat<S>>(x: V) -> V::Bits {
     x.bitcast()
 }
 
-/// `value` where the mask is set, and 0 elsewhere.
-#[inline(always)]
-pub(crate) fn keep_where<S: Simd, V: Floats<S>>(mask: V::Mask, value: V) -> V {
-    value.only_where(mask)
-}
-
 /// 2^(k - top) for whole numbers with k <= top; 0 below the normal range.
 #[inline(always)]
 pub(crate) fn exp2_gap<S: Simd, V: Floats<S>>(k: V, top: V) -> V {
@@ -94,7 +88,7 @@ pub(crate) fn exp<S: Simd, V: Floats<S>>(x: V) -> V {
     let high = terms[4].mul_add(fourth, terms[3].mul_add(square, terms[2]));
     let value =
         high.mul_add(fourth, terms[1].mul_add(square, terms[0])) * (bits(shifted) << MANTISSA_BITS).bitcast::<V>();
-    keep_where(x.simd_gt(EXP_UNDERFLOW), value)
+    value.only_where(x.simd_gt(EXP_UNDERFLOW))
 }
 
 /// ln(x * 2^exponent), for x that is normal or zero. Equal products give equal bits, however they are split.

@@ -4,7 +4,7 @@ use std::ops::{Add, Mul};
 
 use fearless_simd::f64x2;
 
-use super::math::{Floats, keep_where};
+use super::math::Floats;
 use super::*;
 
 pub(crate) trait Real<S: Simd>: Copy + Add<Output = Self> + Mul<Output = Self> {
@@ -34,7 +34,7 @@ impl<S: Simd, V: Floats<S>> Real<S> for V {
 
     #[inline(always)]
     fn if_negative(self, value: Self) -> Self {
-        keep_where(self.simd_lt(0.0), value)
+        value.only_where(self.simd_lt(0.0))
     }
 }
 

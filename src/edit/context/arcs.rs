@@ -6,16 +6,16 @@ use super::moves::*;
 use super::numbering::Sums;
 use super::parameters::{ContextParameters, Shares};
 use super::places::{BORDER_PLACE, Finder, Found, Places, RARE};
-use super::table::Table;
+use super::table::{Table, row_count};
 use crate::edit::alphabet::Alphabet;
 use crate::error::Result;
 use crate::memory;
 use crate::simd::slices::{WINDOW, Window, prefetch, window};
 
-/// About how many times as long a cell takes as one of the backoff model's.
+/// About how many nanoseconds a cell takes. One of the backoff model's takes 1.
 pub(crate) const CELL_COST: usize = 4;
-/// The most places in a table, over all of its contexts.
-const MOST_PLACES: usize = 1 << 23;
+/// The most places in a table, over all of its rows.
+const TABLE_ROOM: usize = 1 << 23;
 
 /// p(y | writer, contexts) = own share of y + weight * prior of y. The first two depend only on the position in the
 /// input, and the last only on the position in the output.
@@ -42,7 +42,10 @@ impl ContextArcs {
         let input_places = Places::new(&mut read.chain(all_factors.iter().map(|item| item.0[0])), usize::MAX)?;
         let drawn = by_input.iter().chain(by_output).flat_map(Shares::all).map(|share| share.symbol);
         let written = outputs.links().iter().map(|link| link[1]).chain(all_factors.iter().map(|item| item.0[1]));
-        let output_places = Places::new(&mut drawn.chain(written), MOST_PLACES / inputs.len().max(outputs.len()))?;
+        let output_places = Places::new(
+            &mut drawn.chain(written),
+            TABLE_ROOM / row_count(inputs, by_input).max(row_count(outputs, by_output)),
+        )?;
 
         let width = output_places.count();
         let mut factors = memory::filled(input_places.count() * width * EDITS.len() + WINDOW, 1.0)?;

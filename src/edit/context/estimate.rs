@@ -13,11 +13,13 @@ use crate::edit::alphabet::Alphabet;
 use crate::edit::counts::add_to;
 use crate::error::Result;
 use crate::memory;
-use crate::order::order_by;
+use crate::order::ordered;
 
 /// A longest context is kept only if it changes what is expected there by this many moves, or this many draws.
 const LEAST_MOVE_EFFECT: f64 = 0.5;
 const LEAST_DRAW_EFFECT: f64 = 0.3;
+/// A shorter one is kept unless it changes nothing.
+const NO_EFFECT: f64 = 1e-6;
 /// Smaller counts of a move are mostly rounding, and are not fitted on.
 const LEAST_FITTED: f64 = 0.01;
 /// A factor starts out as if this many of its move had been both seen and expected.
@@ -49,7 +51,7 @@ impl ContextParameters {
         let mut moves = MoveCounts::new(&inputs, counts, &contexts)?;
         moves.fit(counts, &contexts, move_levels)?;
         let mut kept_inputs = moves.smooth(move_levels)?;
-        let mut kept_outputs = memory::collect((0..outputs.len() as u32).map(|id| outputs.depth(id) < HISTORY))?;
+        let mut kept_outputs = memory::collect((0..outputs.len()).map(|context| context == 0))?;
 
         let (mut by_input, mut by_output) = (Vec::new(), Vec::new());
         for (writer, histories) in drawn.iter().enumerate() {
@@ -59,20 +61,21 @@ impl ContextParameters {
             let [from_input, from_output] = draw_shares(counts, writer, tries, (&contexts, history), alphabet, own)?;
             from_input.iter().for_each(|share| kept_inputs[share.context as usize] = true);
             from_output.iter().for_each(|share| kept_outputs[share.context as usize] = true);
-            by_input.push(from_input);
+            by_input.extend((writer != UNRELATED).then_some(from_input));
             by_output.push(from_output);
         }
 
+        let (kept_trie, by_input) = pruned(&inputs, &mut kept_inputs, by_input)?;
         let kept = || moves.counts.iter().zip(&kept_inputs).filter(|(_, kept)| **kept).map(|(own, _)| Moves(*own));
         let mut moves = memory::with_capacity(kept().count())?;
         moves.extend(kept());
-        let (inputs, by_input) = pruned(&inputs, &kept_inputs, by_input)?;
-        let (outputs, by_output) = pruned(&outputs, &kept_outputs, by_output)?;
-        Ok(Self { inputs, moves, by_input, outputs, by_output, factors: factors(counts)?, smoothing })
+
+        let (outputs, by_output) = pruned(&outputs, &mut kept_outputs, by_output)?;
+        Ok(Self { inputs: kept_trie, moves, by_input, outputs, by_output, factors: factors(counts)?, smoothing })
     }
 }
 
-fn pruned<const N: usize>(trie: &Trie, is_kept: &[bool], writers: Vec<Vec<Share>>) -> Result<(Trie, [Shares; N])> {
+fn pruned<const N: usize>(trie: &Trie, is_kept: &mut [bool], writers: Vec<Vec<Share>>) -> Result<(Trie, [Shares; N])> {
     let ((trie, numbers), mut pruned) = (trie.retained(is_kept)?, std::array::from_fn(|_| Shares::default()));
     for (target, mut shares) in pruned.iter_mut().zip(writers) {
         shares.iter_mut().for_each(|share| share.context = numbers[share.context as usize]);
@@ -188,7 +191,7 @@ impl<'a> MoveCounts<'a> {
                     moves.iter_mut().for_each(|p| *p /= left);
                 }
             }
-            is_kept.push(depth < DEPTH || effect >= LEAST_MOVE_EFFECT);
+            is_kept.push(depth <= 1 || effect >= if depth < DEPTH { NO_EFFECT } else { LEAST_MOVE_EFFECT });
         }
         Ok(is_kept)
     }
@@ -209,6 +212,5 @@ fn factors(counts: &ContextCounts) -> Result<Vec<Factors>> {
             let factor = |k: usize| ratio(sums.seen[k], sums.expected[k]) / ratio(seen, expected);
             (symbols, std::array::from_fn(|k| factor(k).clamp(*FACTOR_RANGE.start(), *FACTOR_RANGE.end())))
         }))?;
-    let order = order_by(factors.len(), &|k| [factors[k].0[0], factors[k].0[1], 0])?;
-    memory::collect(order.into_iter().map(|k| factors[k as usize]))
+    ordered(&factors, |&([next, last], _)| [next, last, 0])
 }

@@ -96,6 +96,8 @@ impl ContextParameters {
     pub fn check(&self, alphabet: &Alphabet, learned: &SymbolSet) -> Result<()> {
         let classes = self.inputs.children(0).map(|class| self.inputs.last_part(class));
         require!(classes.eq(CLASSES) && self.moves.len() == self.inputs.len(), "the contexts and their moves disagree");
+        let mut links = self.inputs.links().iter().chain(self.outputs.links());
+        require!(links.all(|link| link[1] != ANY), "a context has a symbol that cannot occur");
         for (context, Moves(moves)) in (0..).zip(&self.moves) {
             let has_ended = has_ended(&self.inputs, context);
             let is_in_range = |(kind, &p)| if has_ended && needs_input(kind) { p == 0.0 } else { p >= LEAST_MOVE };

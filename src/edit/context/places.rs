@@ -25,7 +25,7 @@ pub(crate) struct Places {
 }
 
 impl Places {
-    /// Takes a symbol for each parameter that mentions it. There are at most `room` places, if that is enough for any.
+    /// Takes a symbol for each parameter that mentions it. It makes at most `room` places, or the three above.
     pub fn new(mentions: &mut dyn Iterator<Item = u32>, room: usize) -> Result<Self> {
         let (mut counts, mut beyond) = (Vec::new(), UNKNOWN);
         for symbol in mentions.filter(|&symbol| symbol != BORDER).map(|symbol| symbol as usize) {

@@ -5,9 +5,18 @@ use super::numbering::Sums;
 use super::parameters::Shares;
 use super::places::{BORDER_PLACE, Places, RARE, UNKNOWN};
 use super::trie::Trie;
-use crate::error::Result;
+use crate::error::{Result, require};
 use crate::memory;
 use crate::simd::slices::{WINDOW, Window, window};
+
+fn has_shares(writers: &[Shares], context: u32) -> bool {
+    writers.iter().any(|shares| !shares.of(context).is_empty())
+}
+
+/// Of a [`Table`], which has one row for what lies below the trie.
+pub(super) fn row_count(trie: &Trie, writers: &[Shares]) -> usize {
+    1 + (0..trie.len() as u32).filter(|&context| has_shares(writers, context)).count()
+}
 
 /// For each context of a trie and each of `N` writers, the trie's own share of each symbol.
 #[derive(Debug)]
@@ -29,17 +38,16 @@ impl<const N: usize> Table<N> {
         places: &Places,
         base: f64,
     ) -> Result<Self> {
-        let has_shares = |context| writers.iter().any(|shares| !shares.of(context).is_empty());
-        let count = (0..trie.len() as u32).filter(|&context| has_shares(context)).count();
-        let (width, padding) = (places.count() * N, WINDOW);
+        let (width, count) = (places.count() * N, row_count(trie, writers));
+        require!(count * width < u32::MAX as usize, "the context model has too many contexts");
         let (mut starts, mut rare) = (memory::with_capacity(trie.len())?, Sums::default());
-        let mut rows = memory::with_capacity((count + 1) * width + padding)?;
+        let mut rows = memory::with_capacity(count * width + WINDOW)?;
         rows.resize(width, base);
         rows[usize::from(RARE) * N..][..N].fill(1.0);
         rows[usize::from(BORDER_PLACE) * N..][..N].fill(0.0);
         for context in 0..trie.len() as u32 {
             let inherited = trie.parent(context).map_or(0, |parent| starts[parent as usize] as usize);
-            if !has_shares(context) {
+            if !has_shares(writers, context) {
                 starts.push(inherited as u32);
                 continue;
             }
@@ -62,7 +70,7 @@ impl<const N: usize> Table<N> {
                 }
             }
         }
-        rows.resize(rows.len() + padding, 0.0);
+        rows.resize(rows.len() + WINDOW, 0.0);
         Ok(Self { starts, rows, rare, shortest })
     }
 

@@ -53,11 +53,16 @@ impl Trie {
         Ok((Self::new(links, deepest)?, contexts))
     }
 
-    /// Leaves out some of the longest contexts. Also gives each kept context's new number.
-    pub fn retained(&self, is_kept: &[bool]) -> Result<(Self, Vec<u32>)> {
-        let links = self.links.iter().zip(&is_kept[1..]).filter(|(_, kept)| **kept).map(|(link, _)| *link);
+    /// Keeps the marked contexts, and marks and keeps all that they back off to. Also gives each one's new number.
+    pub fn retained(&self, is_kept: &mut [bool]) -> Result<(Self, Vec<u32>)> {
+        for (index, &[parent, _]) in self.links.iter().enumerate().rev() {
+            is_kept[parent as usize] |= is_kept[index + 1];
+        }
         let numbers = is_kept.iter().scan(0, |next, &kept| Some(std::mem::replace(next, *next + u32::from(kept))));
-        Ok((Self::new(memory::collect(links)?, self.depths[self.len() - 1].into())?, memory::collect(numbers)?))
+        let (numbers, kept) =
+            (memory::collect(numbers)?, self.links.iter().zip(&is_kept[1..]).filter(|(_, kept)| **kept));
+        let links = memory::collect(kept.map(|(&[parent, part], _)| [numbers[parent as usize], part]))?;
+        Ok((Self::new(links, self.depths[self.len() - 1].into())?, numbers))
     }
 
     pub fn len(&self) -> usize {

@@ -6,7 +6,7 @@ use super::smoothing::{Smoothing, Summary, passed_on};
 use super::trie::Trie;
 use crate::error::Result;
 use crate::memory;
-use crate::order::order_by;
+use crate::order::ordered;
 
 const NONE: u32 = u32::MAX;
 
@@ -82,7 +82,6 @@ impl<'a> WriterCounts<'a> {
             }
         }
         shares.retain(|share| effects[share.context as usize] >= least_effect);
-        let order = order_by(shares.len(), &|k| [shares[k].context, shares[k].symbol, 0])?;
-        memory::collect(order.into_iter().map(|k| shares[k as usize]))
+        ordered(&shares, |share| [share.context, share.symbol, 0])
     }
 }

@@ -17,7 +17,7 @@
 use crate::edit::context::counts::FOLLOWED_SUMS;
 use crate::edit::context::moves::*;
 use crate::edit::lattice::kind::Flow;
-use crate::simd::math::{Floats, keep_where};
+use crate::simd::math::Floats;
 use crate::simd::*;
 
 // The masses that a cell sends: along the diagonal, down, and to the right.
@@ -109,7 +109,7 @@ impl<V: Copy> CellArcs<'_, V> {
     where
         V: Floats<S>,
     {
-        keep_where(self.row.symbols[index].simd_eq(self.symbol), value)
+        value.only_where(self.row.symbols[index].simd_eq(self.symbol))
     }
 
     #[inline(always)]
@@ -140,6 +140,15 @@ impl<V: Copy> CellArcs<'_, V> {
         V: Floats<S>,
     {
         self.after_edits(&states.edited, kind).mul_add(self.factors[kind - INSERT], states.copy * self.arc(COPY, kind))
+    }
+
+    /// All that enters along the diagonal and can go on.
+    #[inline(always)]
+    pub fn live_diagonal<S: Simd>(&self, diagonal: &[V; MASSES]) -> V
+    where
+        V: Floats<S>,
+    {
+        diagonal[COPIED] + diagonal[REPLACED] + self.if_same(2, diagonal[HALF_SWAPPED])
     }
 
     #[inline(always)]

@@ -44,6 +44,8 @@ pub(super) fn as_symbol(double: f64) -> u32 {
     (double as i32).cast_unsigned()
 }
 
+type Spelled<'a, const L: usize> = (&'a [[f64; L]], &'a [[u8; L]]);
+
 impl Spelling {
     /// Returns the tables, margins included. Two borders follow each string, and after those it may run on.
     #[inline(always)]
@@ -51,7 +53,7 @@ impl Spelling {
         &mut self,
         (side, places): (&Side<L>, &Places),
         (before, after): (usize, usize),
-    ) -> Result<(&[[f64; L]], &[[u8; L]])> {
+    ) -> Result<Spelled<'_, L>> {
         let (longest, place_of, border) = (side.longest(), places.lookup(), as_double(BORDER));
         let length = before + 1 + longest + 2 + after;
         let (symbols, places) =

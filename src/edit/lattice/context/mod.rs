@@ -18,7 +18,7 @@ use crate::edit::context::parameters::BITS_PER_STEP;
 use crate::edit::context::places::RARE;
 
 use crate::error::Result;
-use crate::simd::math::{Floats, keep_where};
+use crate::simd::math::Floats;
 use crate::simd::slices::{Window, two_by_lane};
 use crate::simd::*;
 
@@ -79,8 +79,8 @@ impl Kind<MASSES> for ContextArcs {
         for (k, symbol) in symbols.iter_mut().enumerate() {
             *symbol = V::from_slice(simd, &place.ahead((k + 1) % 3).rows(&lookups.inputs.symbols));
         }
-        // The last symbol has none to swap with, and is copied instead.
-        let unusable = keep_where(symbols[1].simd_eq(as_double(BORDER)), moves[SWAP]);
+        // This is the rule of `ContextArcs::moves`, for all lanes at once.
+        let unusable = moves[SWAP].only_where(symbols[1].simd_eq(as_double(BORDER)));
         (moves[COPY], moves[SWAP]) = (moves[COPY] + unusable, moves[SWAP] - unusable);
         let (Lookups { offsets: [a, b], priors: [c, d, e], outputs, .. }, length) = (lookups, lookups.length);
         Rows {
@@ -140,7 +140,11 @@ impl Kind<MASSES> for ContextArcs {
         if cells.rows.model.copy_only.is_empty() {
             return None;
         }
-        Some([is_empty(&diagonal[Self::DIAGONAL]), is_empty(&above[Self::DOWN]), is_empty(&left[Self::RIGHT])])
+        Some([
+            arcs_out_of(cells).live_diagonal(diagonal).simd_eq(0.0),
+            is_empty(&above[Self::DOWN]),
+            is_empty(&left[Self::RIGHT]),
+        ])
     }
 
     fn bits_per_step(&self) -> f64 {
