@@ -35,7 +35,7 @@ def run(setup: Setup) -> None:
         heading(f"Context model on {task}, one thread, per pair")
         original = java("ParmaBenchmark", setup.parma, setup.pairs(task)) if setup.parma else {}
         found = measure("calls", task)
-        for call, least in [("single", 0), ("batch", 4), ("em_step", 2)]:
+        for call, least in [("single", 1), ("batch", 4), ("em_step", 2)]:
             speedup(f"C, {call}", original.get(call), found[call], least)
         report("saved model", found["megabytes"], "MB", most=20)
 

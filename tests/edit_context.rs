@@ -246,7 +246,7 @@ fn half_a_swap_that_cannot_end_does_not_hide_the_only_path() {
     let (input, output) = ([&[64], &middle[..], &[63, 64]].concat(), [&middle[..], &[64, 64]].concat());
     let (sum, best) =
         (model.log_prob(&input[..], &output[..]).unwrap(), model.align(&input[..], &output[..], &mut run()));
-    assert!(sum.is_finite() && sum >= best.unwrap().log_prob);
+    assert_close(sum, best.unwrap().log_prob, 1e-11);
 }
 
 #[test]

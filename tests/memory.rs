@@ -99,13 +99,14 @@ fn the_edit_model_survives() {
 
     let index = starved(|run| EditIndex::new(&model, words, None, run));
     starved(|run| index.search(words[0], &SearchOptions { limit: usize::MAX, ..Default::default() }, run));
-    starved(|run| index.search(&long[..900], &Default::default(), run));
+    let few = EditIndex::new(&model, &words[..100], None, &mut run()).unwrap();
+    starved(|run| few.search(long, &Default::default(), run));
 }
 
 #[test]
 fn the_context_model_survives() {
     let model = EditModel::new(&EditModelOptions { kind: EditModelKind::Context, ..Default::default() }).unwrap();
-    let (words, long) = (words(10_000, 2, 30), words(1, 5000, 30).remove(0));
+    let (words, long) = (words(10_000, 2, 30), words(1, 10_000, 30).remove(0));
     let (words, long) = (&borrowed(&words)[..], long.as_str());
     let corpus = EditCorpus::new(&model, &words[1..1000], &words[..999], None).unwrap();
     model.em_step(&corpus, &mut run()).unwrap();
