@@ -9,7 +9,7 @@ use super::sequence::{Sequence, Sequences, Span, SymbolBuffer};
 use super::snapshot::Snapshot;
 use crate::error::{Result, require};
 use crate::memory;
-use crate::parallel::{Execution, split_by_work};
+use crate::parallel::{Execution, Progress, split_by_work};
 use crate::simd::{LANES, SimdLevel};
 
 /// A task is encoded and sorted by itself. It needs enough pairs for neighbours to be alike, yet must fit the cache.
@@ -45,7 +45,8 @@ impl Snapshot {
         check_same_count(inputs.count(), scores.len(), "places for scores")?;
         // A few short pairs are not worth sorting, nor the scratch space.
         let is_short = |k| work(inputs.length_hint(k), outputs.length_hint(k)) < FEW_PAIRS_WORK;
-        if scores.len() < LANES / 2 && (0..scores.len()).all(is_short) && execution.progress.is_none() {
+        if scores.len() < LANES / 2 && (0..scores.len()).all(is_short) {
+            execution.report(&Progress::default())?;
             let mut symbols = SymbolBuffer::with_capacity(USUAL_LENGTH)?;
             return scores.iter_mut().enumerate().try_for_each(|(k, score)| {
                 let input = encode_item(&self.alphabet, (inputs, Side::Input), k, &mut symbols)?;
