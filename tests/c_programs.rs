@@ -46,14 +46,14 @@ fn the_cpp_example_learns_from_its_shards() {
 }
 
 #[test]
-fn every_whole_c_program_in_the_docs_runs() {
+fn every_c_program_in_the_docs_runs() {
     let folder = tempfile::tempdir().unwrap();
     let pages = fs::read_dir(format!("{ROOT}/docs")).unwrap().map(|entry| entry.unwrap().path());
     let texts: Vec<String> =
         pages.chain([format!("{ROOT}/README.md").into()]).filter_map(|page| fs::read_to_string(page).ok()).collect();
     let blocks = texts.iter().flat_map(|text| text.split("```c\n").skip(1)).filter_map(|rest| rest.split("```").next());
-    let programs: Vec<&str> = blocks.filter(|code| code.contains("int main")).collect();
-    assert!(programs.len() >= 2);
+    let programs: Vec<&str> = blocks.collect();
+    assert!(programs.len() >= 4);
     for code in programs {
         let source = folder.path().join("program.c");
         fs::write(&source, code).unwrap();
