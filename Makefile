@@ -69,8 +69,10 @@ test-spark:
 test-examples: jars
 	tests/java-examples.sh $(SHARED)
 
+# Rust keeps a handle for the main thread, which Valgrind calls possibly lost.
+LEAKS := --leak-check=full --show-leak-kinds=definite,indirect --errors-for-leak-kinds=definite,indirect
 test-memory:
-	C_TEST_RUNNER='valgrind --quiet --error-exitcode=9 --leak-check=full --errors-for-leak-kinds=definite --child-silent-after-fork=yes' \
+	C_TEST_RUNNER='valgrind --quiet --error-exitcode=9 $(LEAKS) --child-silent-after-fork=yes' \
 		$(CARGO) test --test '*_programs'
 
 fuzz:

@@ -15,7 +15,7 @@ use crate::error::Result;
 use crate::memory;
 use crate::order::order_by;
 use crate::parallel::Pulse;
-use crate::simd::slices::prefetch;
+use crate::simd::slices::{native_width, prefetch};
 use crate::simd::*;
 
 /// The runners-up for longer queries are usually out of the range of single precision.
@@ -142,7 +142,9 @@ impl Sieve {
         memory::reset(&mut scratch.bounds, count, 0.0)?;
         vectorized!(ranking.level.narrow(), simd => {
             scratch.ceiling.prepare(simd, arcs, &self.rows, query)?;
-            match scratch.ceiling.width {
+            // SSE2 is too rare to be worth the room that the constant widths take.
+            let is_sse2 = cfg!(target_feature = "sse2") && native_width(simd) == 2;
+            match if is_sse2 { 0 } else { scratch.ceiling.width } {
                 1 => self.bound_all::<_, 1>(simd, scratch, pulse),
                 2 => self.bound_all::<_, 2>(simd, scratch, pulse),
                 _ => self.bound_all::<_, 0>(simd, scratch, pulse),

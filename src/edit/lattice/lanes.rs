@@ -44,7 +44,9 @@ impl<K: Kind<N>, const N: usize> Lanes<K, N> {
         vectorized!(level.narrow(), simd => {
             let mut totals = Block::ZERO;
             for (part, totals) in totals.0.as_chunks_mut().0.iter_mut().enumerate().take(group.count.div_ceil(W)) {
-                *totals = self.advance::<_, VectorOf<_, W>, false>(simd, kind, &group.pairs.part(part * W))?;
+                let pairs = group.pairs.part(part * W);
+                self.look_up(level, kind, &pairs)?;
+                *totals = self.advance::<_, VectorOf<_, W>, false>(simd, kind, &pairs)?;
             }
             Ok(log_probs(simd, &totals))
         })
@@ -63,11 +65,17 @@ impl<K: Kind<N>, const N: usize> Lanes<K, N> {
             let mut totals = Block::ZERO;
             for (part, totals) in totals.0.as_chunks_mut().0.iter_mut().enumerate().take(group.count.div_ceil(W)) {
                 let (pairs, weights) = (group.pairs.part(part * W), &weights.0.as_chunks().0[part]);
+                self.look_up(level, kind, &pairs)?;
                 *totals = self.advance::<_, VectorOf<_, W>, true>(simd, kind, &pairs)?;
                 self.retreat::<_, VectorOf<_, W>>(simd, (kind, &pairs), (totals, weights), tally)?;
             }
             Ok(log_probs(simd, &totals))
         })
+    }
+
+    #[inline(never)]
+    fn look_up(&mut self, level: SimdLevel, kind: &K, pairs: &Strings<W>) -> Result<()> {
+        vectorized!(level.narrow(), _simd => kind.look_up(pairs, 0, &mut self.lookups))
     }
 
     /// Returns each lane's total, times [`START`]. Without `RECORD`, each row overwrites the one above.
@@ -80,7 +88,7 @@ impl<K: Kind<N>, const N: usize> Lanes<K, N> {
     ) -> Result<[f64; W]> {
         let (height, width, first_end) = shape(pairs);
         let kept = if RECORD { height } else { 0 };
-        kind.look_up(pairs, 0, &mut self.lookups)?;
+
         memory::grow(&mut self.crossings, kept.max(1) * width, Default::default())?;
         memory::grow(&mut self.cells, (kept + 1) * (width + 1), [Stored::ZERO; N])?;
         let (cells, crossings) = (self.cells.as_mut_slice(), self.crossings.as_mut_slice());

@@ -156,7 +156,7 @@ impl<'a> BackoffTally<'a> {
 }
 
 impl Tally<Arcs, MASSES> for BackoffTally<'_> {
-    #[inline(always)]
+    #[inline(never)]
     fn look_up<const L: usize>(&mut self, pairs: &Strings<L>, margin: usize) -> Result<()> {
         let (rows, columns) = (self.support.inputs.lookup(), self.support.outputs.lookup());
         let (ids, _) = pairs.inputs.look_up((margin + 1, 1), (rows.unseen(), rows), &mut self.row_ids)?;
