@@ -9,7 +9,7 @@ use crate::memory;
 /// As the size of a weight set: it has a weight for every feature, and lists none.
 pub const DENSE_SET: u32 = u32::MAX;
 /// The most names, weight sets and parameters, so that places in the padded tables fit 32 bits.
-pub(super) const MAX_COUNT: usize = 1 << 28;
+pub(crate) const MAX_COUNT: usize = 1 << 28;
 
 /// An arc that a token may take.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -9,6 +9,7 @@ use super::bytes::{self, seqlattice_bytes};
 use super::crf_corpus::{crf_sequences, names, sum, with_sequences};
 use super::error::{guard, seqlattice_error, seqlattice_status};
 use crate::crf::names::Names;
+use crate::crf::structure::MAX_COUNT;
 use crate::crf::{CrfArc, CrfModel, CrfStructure, CrfSupport, DENSE_SET, UNKNOWN_LABEL};
 use crate::error::{Result, invalid, require};
 use crate::format::Saved;
@@ -137,8 +138,16 @@ pub unsafe extern "C" fn crf_model_new(
             set_sizes: memory::copied(set_sizes)?,
             set_features: memory::copied(array(given.set_features, listed, "set_features")?)?,
         };
-        let features = names(given.feature_names, given.feature_count as usize, "feature_names", false)?;
-        let labels = names(given.label_names, given.label_count as usize, "label_names", false)?;
+        // A count past the limit is refused before the names are read.
+        let named = |pointer: *const *const c_char, count: u32, name| {
+            require!(
+                pointer.is_null() || count as usize <= MAX_COUNT,
+                "there are {count} {name}; the limit is {MAX_COUNT}"
+            );
+            names(pointer, count as usize, name, false)
+        };
+        let features = named(given.feature_names, given.feature_count, "feature_names")?;
+        let labels = named(given.label_names, given.label_count, "label_names")?;
         CrfModel::new(structure, features.as_deref(), labels.as_deref()).map(crf_model)
     };
     unsafe { guard(error, || new_handle(model, "model", make)) }

@@ -78,6 +78,10 @@ static void takes_any_structure(void) {
     structure.arc_count = 2, structure.arcs = arcs, structure.arc_set_counts = set_counts, structure.arc_sets = sets;
     structure.set_count = 1, structure.set_sizes = sizes;
     crf_model *model;
+    const char *const name = "a";
+    crf_structure overstated = structure;
+    overstated.feature_count = UINT32_MAX, overstated.feature_names = &name;
+    REFUSED(crf_model_new(&overstated, &model, &error), "4294967295 feature_names; the limit is");
     OK(crf_model_new(&structure, &model, &error));
     crf_structure own = {.size = sizeof own};
     OK(crf_model_get_structure(model, &own, &error));
