@@ -32,7 +32,7 @@ def main() -> None:
     rows = re.findall(r"^\| (.+) \| (.+) \| (\d[\d. to]*) \|$", readme, re.MULTILINE)
     bottom = 12 + len(rows) * ROW
     lines = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 780 {bottom + 26}" font-family="sans-serif" font-size="13">',
+        f'<svg xmlns="http://www.w3.org/2000/svg" viewBox="0 0 780 {bottom + 26}" style="font: 13px sans-serif">',
         "<title>Times faster, on a logarithmic scale</title>",
         '<rect width="100%" height="100%" fill="white"/>',
         *(
