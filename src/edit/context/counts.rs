@@ -95,8 +95,8 @@ impl ContextCounts {
                 add_substitution(counts, key[2], key[1], moves[SWAP]);
             }
         }
-        for (state, (&first, &open)) in FIRST.iter().zip(&OPEN).enumerate() {
-            let (moves, left) = (&totals[first..first + open], if state == COPY { KEEP } else { EDIT });
+        for state in 0..OPEN.len() {
+            let (moves, left) = (&totals[arcs_of(state)], if state == COPY { KEEP } else { EDIT });
             counts.transitions[left][KEEP] += moves[COPY];
             counts.transitions[left][EDIT] += moves[INSERT..].iter().sum::<f64>();
             // A stray's next move is counted as if from the edit region, so the stray itself must not be as well.

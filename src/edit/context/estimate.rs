@@ -1,7 +1,5 @@
 //! The context model's M-step.
 
-use std::ops::Range;
-
 use super::counts::{ContextCounts, Followed};
 use super::moves::*;
 use super::numbering::Numbering;
@@ -127,10 +125,6 @@ fn draw_shares(
 struct MoveCounts<'a> {
     trie: &'a Trie,
     counts: Vec<[f64; ARCS]>,
-}
-
-fn arcs_of(state: usize) -> Range<usize> {
-    FIRST[state]..FIRST[state] + OPEN[state]
 }
 
 impl<'a> MoveCounts<'a> {

@@ -1,5 +1,7 @@
 //! The context model's states and moves, and the keys of the contexts that they depend on.
 
+use std::ops::Range;
+
 /// Copies the next symbol, or ends the output if there is none.
 pub(crate) const COPY: usize = 0;
 pub(crate) const INSERT: usize = 1;
@@ -29,6 +31,12 @@ pub(crate) const OPEN: [usize; 5] = [7, 4, 4, 5, 4];
 /// Where each state's moves start in a list of all of them.
 pub(crate) const FIRST: [usize; 5] = [0, 7, 11, 15, 20];
 pub(crate) const ARCS: usize = 24;
+
+/// Where one state's moves are in that list.
+#[inline]
+pub(super) fn arcs_of(state: usize) -> Range<usize> {
+    FIRST[state]..FIRST[state] + OPEN[state]
+}
 
 /// A value for each state's moves, in whole cache lines.
 #[derive(Clone, Copy, Debug)]
@@ -116,7 +124,7 @@ pub(crate) fn history(output: &[u32], position: usize) -> History {
 #[inline]
 pub(crate) fn moves_of(state: usize, all: &[f64; ARCS], factors: [f64; EDITS.len()]) -> [f64; MOVES] {
     let mut moves = [0.0; MOVES];
-    moves[..OPEN[state]].copy_from_slice(&all[FIRST[state]..][..OPEN[state]]);
+    moves[..OPEN[state]].copy_from_slice(&all[arcs_of(state)]);
     if EDITS.contains(&state) {
         EDITS.into_iter().zip(factors).for_each(|(kind, factor)| moves[kind] *= factor);
         let scale = moves.iter().sum::<f64>().recip();

@@ -101,7 +101,7 @@ impl ContextParameters {
         for (context, Moves(moves)) in (0..).zip(&self.moves) {
             let has_ended = has_ended(&self.inputs, context);
             let is_in_range = |(kind, &p)| if has_ended && needs_input(kind) { p == 0.0 } else { p >= LEAST_MOVE };
-            let mut states = FIRST.iter().zip(OPEN).map(|(&first, open)| &moves[first..first + open]);
+            let mut states = (0..OPEN.len()).map(|state| &moves[arcs_of(state)]);
             require!(
                 states
                     .all(|moves| (moves.iter().sum::<f64>() - 1.0).abs() < 1e-9

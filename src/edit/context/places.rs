@@ -2,7 +2,7 @@
 
 use std::hint::select_unpredictable;
 
-use super::moves::{ANY, BORDER, CLASSES};
+use super::moves::{BORDER, CLASSES};
 use super::trie::Trie;
 use crate::edit::support::DIRECT_SYMBOLS;
 use crate::error::Result;
@@ -20,8 +20,7 @@ const MOST_PLACES: usize = u64::BITS as usize;
 pub(crate) struct Places {
     /// By symbol. The last stands for all larger ones.
     places: Vec<u8>,
-    /// By place.
-    pub(super) symbols: Vec<u32>,
+    count: usize,
 }
 
 impl Places {
@@ -41,17 +40,17 @@ impl Places {
         ranked.sort_unstable();
         let mut places =
             memory::collect(counts.iter().map(|&count| if count > 0 { RARE } else { UNKNOWN }).chain([beyond]))?;
-        let mut symbols = vec![ANY, ANY, BORDER];
-        for &item in ranked.iter().rev().take(room.min(MOST_PLACES).saturating_sub(symbols.len())) {
-            places[item as u32 as usize] = symbols.len() as u8;
-            symbols.push(item as u32);
+        let mut count = usize::from(BORDER_PLACE) + 1;
+        for &item in ranked.iter().rev().take(room.min(MOST_PLACES).saturating_sub(count)) {
+            places[item as u32 as usize] = count as u8;
+            count += 1;
         }
-        Ok(Self { places, symbols })
+        Ok(Self { places, count })
     }
 
     #[inline(always)]
     pub fn count(&self) -> usize {
-        self.symbols.len()
+        self.count
     }
 
     #[inline(always)]

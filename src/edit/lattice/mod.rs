@@ -87,7 +87,7 @@ fn score_in_a_wave(level: SimdLevel, model: &Snapshot, pair: Pair) -> Result<f64
     let Some(arcs) = &model.context else {
         return Wave::<_, { backoff::MASSES }, LANES>::default().score_alone(level, &model.arcs, (pair, true), pulse);
     };
-    match model.spare.0.try_lock().ok().filter(|_| pair.is_short()) {
+    match pair.is_short().then(|| model.spare.0.try_lock().ok()).flatten() {
         Some(mut wave) => wave.score_alone(level, arcs, (pair, true), pulse),
         None => Wave::<_, { context::MASSES }, 4>::default().score_alone(level, arcs, (pair, true), pulse),
     }
