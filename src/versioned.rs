@@ -16,13 +16,20 @@ const PATIENCE: Duration = Duration::from_millis(20);
 #[derive(Debug)]
 pub(crate) struct Versioned<T> {
     current: ArcSwap<T>,
-    updater: Mutex<Option<ThreadId>>,
+    turns: Mutex<Turns>,
     turn_ended: Condvar,
+}
+
+#[derive(Debug, Default)]
+struct Turns {
+    updater: Option<ThreadId>,
+    /// Waking nobody would still be a system call, which is a fifth of a small update.
+    waiting: usize,
 }
 
 impl<T> Versioned<T> {
     pub fn new(value: Arc<T>) -> Self {
-        Self { current: ArcSwap::new(value), updater: Mutex::new(None), turn_ended: Condvar::new() }
+        Self { current: ArcSwap::new(value), turns: Mutex::default(), turn_ended: Condvar::new() }
     }
 
     #[inline]
@@ -46,21 +53,26 @@ impl<T> Versioned<T> {
 
     fn take_turn(&self, execution: &mut Execution) -> Result<Turn<'_, T>> {
         let me = Some(thread::current().id());
-        require!(*self.updater() != me, "a model cannot be updated from the progress callback of its own update");
         loop {
-            let waited = self.turn_ended.wait_timeout_while(self.updater(), PATIENCE, |updater| updater.is_some());
-            let (mut updater, _) = waited.unwrap_or_else(PoisonError::into_inner);
-            if updater.is_none() {
-                *updater = me;
+            let mut turns = self.turns();
+            require!(turns.updater != me, "a model cannot be updated from the progress callback of its own update");
+            turns.waiting += 1;
+            if turns.updater.is_some() {
+                let waited = self.turn_ended.wait_timeout_while(turns, PATIENCE, |turns| turns.updater.is_some());
+                turns = waited.unwrap_or_else(PoisonError::into_inner).0;
+            }
+            turns.waiting -= 1;
+            if turns.updater.is_none() {
+                turns.updater = me;
                 return Ok(Turn(self));
             }
-            drop(updater);
+            drop(turns);
             execution.report(&Progress::default())?;
         }
     }
 
-    fn updater(&self) -> MutexGuard<'_, Option<ThreadId>> {
-        self.updater.lock().unwrap_or_else(PoisonError::into_inner)
+    fn turns(&self) -> MutexGuard<'_, Turns> {
+        self.turns.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }
 
@@ -68,7 +80,10 @@ struct Turn<'a, T>(&'a Versioned<T>);
 
 impl<T> Drop for Turn<'_, T> {
     fn drop(&mut self) {
-        *self.0.updater() = None;
-        self.0.turn_ended.notify_one();
+        let mut turns = self.0.turns();
+        turns.updater = None;
+        if turns.waiting > 0 {
+            self.0.turn_ended.notify_one();
+        }
     }
 }

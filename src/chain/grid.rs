@@ -5,7 +5,7 @@ use crate::error::Result;
 use crate::memory;
 use crate::order::order_by;
 use crate::simd::rows::*;
-use crate::simd::slices::native_width;
+
 use crate::simd::*;
 
 /// Arcs in tiles. A tile has one source, and a lane for each of four neighbouring targets; lanes without an arc are
@@ -84,12 +84,20 @@ impl Grid {
     #[inline(always)]
     pub fn carry<F: Fold, S: Simd>(&self, simd: S, arcs: &[f64], from: &[f64], to: &mut [f64]) {
         // The call costs up to a twentieth, which is worth its size only where few machines pay it.
-        let is_sse2 = cfg!(target_arch = "x86_64") && native_width(simd) < QUAD;
-        if is_sse2 {
+        if is_sse2(simd) {
             self.carry_shared::<F, S>(simd, arcs, from, to)
         } else {
             self.carry_inline::<F, S>(simd, arcs, from, to)
         }
+    }
+
+    /// The same for sums, on a matrix if `QUADS` fixes the length of a row.
+    #[inline(always)]
+    pub fn carry_sums<S: Simd, const QUADS: usize>(&self, simd: S, arcs: &[f64], from: &[f64], to: &mut [f64]) {
+        if QUADS == 0 {
+            return self.carry::<SumOfProducts, S>(simd, arcs, from, to);
+        }
+        fold_matrix::<SumOfProducts, S>(simd, arcs, &from[..self.states], &mut to[..QUADS * QUAD]);
     }
 
     #[inline(never)]

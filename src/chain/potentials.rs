@@ -6,7 +6,7 @@ use super::scores::MAX_SCORE;
 use crate::error::Result;
 use crate::simd::math::{EXP_UNDERFLOW, exp};
 use crate::simd::rows::*;
-use crate::simd::slices::{load, padded, starts, store};
+use crate::simd::slices::padded;
 use crate::simd::*;
 
 /// The least weight, other than 0, of a state or an arc beside the largest. A product of three cannot underflow.
@@ -28,6 +28,11 @@ pub(crate) struct Tables<'a> {
 }
 
 impl Tables<'_> {
+    /// The length of a row of states if one matrix serves every step, which has kernels of its own; or else 0.
+    pub(super) fn shared_width(&self) -> usize {
+        if self.transitions.is_some() && self.grid.is_matrix { self.grid.width } else { 0 }
+    }
+
     #[inline(always)]
     pub(super) fn row_length(&self) -> usize {
         if self.transitions.is_some() { self.grid.width } else { self.grid.size() }
@@ -67,11 +72,18 @@ impl Potentials {
             valid &= top.abs() <= MAX_SCORE;
             shift.add(top);
         }
-        for start in starts(simd, scores.len()) {
-            store(exp(load(simd, relative, start)), weights, start);
+        // Wider than a register of AVX2, since one exponential is a long wait.
+        for (relative, weights) in relative.as_chunks::<LANES>().0.iter().zip(weights.as_chunks_mut().0) {
+            *weights = exp(Vector::load_array_ref(simd, relative)).to_array();
         }
         self.shift = shift.value();
         Ok(valid && in_range.all_true())
+    }
+
+    /// The weights, and the scores.
+    #[inline(always)]
+    pub fn whole(&self) -> [&[f64]; 2] {
+        [&self.weights, &self.scores]
     }
 
     /// Turns the scores into their products with the weights.

@@ -12,8 +12,9 @@
 //! The forward sweep declines a chain as soon as a weight that is not 0 comes near underflow. What it accepts is
 //! therefore exact, and the backward sweep cannot fail.
 
+use super::grid::Grid;
 use super::message::CompensatedSum;
-use super::potentials::{LEAST_WEIGHT, Potentials, Tables};
+use super::potentials::{LEAST_WEIGHT, Potentials, Tables, Transitions};
 use super::sweep::ChainTotals;
 use crate::error::Result;
 use crate::parallel::Pulse;
@@ -60,11 +61,17 @@ fn rows_at(table: &mut [f64], index: usize, length: usize) -> (&mut [f64], &mut 
     table[index * length..][..2 * length].split_at_mut(length)
 }
 
-/// A step's arc weights, and their products with the scores.
+/// The grid, the length of its rows and any shared transitions, with what `QUADS` implies made plain to the compiler.
 #[inline(always)]
-fn arcs_of<'a>(tables: &Tables<'a>, steps: &'a Potentials, step: usize) -> (&'a [f64], &'a [f64]) {
-    let (arcs, step) = tables.transitions.map_or((steps, step), |shared| (&shared.potentials, 0));
-    (row(&arcs.weights, step, tables.grid.size()), row(&arcs.scores, step, tables.grid.size()))
+fn shape<'a, const QUADS: usize>(tables: &Tables<'a>) -> (&'a Grid, usize, Option<&'a Transitions>) {
+    assert!(QUADS == 0 || tables.transitions.is_some());
+    (tables.grid, row_length::<QUADS>(tables.grid.width), tables.transitions)
+}
+
+/// A row of weights, and the same row of scores.
+#[inline(always)]
+fn rows_of([weights, scores]: [&[f64]; 2], index: usize, length: usize) -> [&[f64]; 2] {
+    [row(weights, index, length), row(scores, index, length)]
 }
 
 impl ScaledSweeper {
@@ -87,16 +94,21 @@ impl ScaledSweeper {
         self.scales.fit(positions)?;
         self.centers.fit(positions + 1)?;
         self.rows.fit(3 * width)?;
-        vectorized!(level, simd => self.sweep_forward(simd, tables, pulse))
+        with_row_length!(level, tables.shared_width(), simd, QUADS => self.sweep_forward::<_, QUADS>(simd, tables, pulse))
     }
 
     #[inline(always)]
-    fn sweep_forward<S: Simd>(&mut self, simd: S, tables: &Tables, pulse: &mut Pulse) -> Result<Option<ChainTotals>> {
-        let (grid, width, entropy, shared) = (tables.grid, tables.grid.width, self.entropy, tables.transitions);
+    fn sweep_forward<S: Simd, const QUADS: usize>(
+        &mut self,
+        simd: S,
+        tables: &Tables,
+        pulse: &mut Pulse,
+    ) -> Result<Option<ChainTotals>> {
+        let ((grid, width, shared), entropy) = (shape::<QUADS>(tables), self.entropy);
         for (potentials, scores, length) in [
             (&mut self.initial, tables.initial, width),
             (&mut self.last, tables.last, width),
-            (&mut self.steps, tables.scores, tables.row_length()),
+            (&mut self.steps, tables.scores, row_length::<QUADS>(tables.row_length())),
         ] {
             if !potentials.set(simd, scores, length)? {
                 return Ok(None);
@@ -108,28 +120,28 @@ impl ScaledSweeper {
         let (alphas, moments, spare) = (&mut *self.alphas, &mut *self.alpha_moments, &mut self.rows[..width]);
         let (scales, centers) = (&mut *self.scales, &mut *self.centers);
         let (mut log_sum, mut product, mut mean) = (CompensatedSum::default(), 1.0, CompensatedSum::default());
-        let (mut scale, mut too_small) = (1.0, false);
+        let (mut scale, mut too_small, size) = (1.0, false, grid.size());
+        let (matrix, steps) = (shared.map(|shared| rows_of(shared.potentials.whole(), 0, size)), self.steps.whole());
         for position in 0..=tables.steps {
             // The weights and scores of the states entered, unless the arcs have it all.
-            let mut entered = Some((&self.initial, 0));
+            let mut entered = Some(self.initial.whole());
             if let Some(step) = position.checked_sub(1) {
-                let ((arcs, weighed), (alpha, next)) =
-                    (arcs_of(tables, &self.steps, step), rows_at(alphas, step, width));
-                grid.carry::<SumOfProducts, S>(simd, arcs, alpha, next);
+                let ([arcs, weighed], (alpha, next)) =
+                    (matrix.unwrap_or_else(|| rows_of(steps, step, size)), rows_at(alphas, step, width));
+                grid.carry_sums::<S, QUADS>(simd, arcs, alpha, next);
                 if entropy {
                     let (moment, next) = rows_at(moments, step, width);
                     for (arcs, from, to) in [(arcs, &*moment, &mut *next), (weighed, &*alpha, &mut *spare)] {
-                        grid.carry::<SumOfProducts, S>(simd, arcs, from, to);
+                        grid.carry_sums::<S, QUADS>(simd, arcs, from, to);
                     }
                     add_scaled(simd, next, spare, 1.0);
                 }
-                entered = shared.map(|_| (&self.steps, step));
+                entered = shared.map(|_| rows_of(steps, step, width));
             } else {
                 alphas[..width].fill(1.0);
                 moments.iter_mut().take(width).for_each(|moment| *moment = 0.0);
             }
-            let entered =
-                entered.map(|(all, at)| (quads(row(&all.weights, at, width)), quads(row(&all.scores, at, width))));
+            let entered = entered.map(|[weights, scores]| (quads(&weights[..width]), quads(&scores[..width])));
             let alpha = row_mut(alphas, position, width);
             let (mut sum, mut least) = (Quad::splat(simd, 0.0), Quad::splat(simd, 1.0));
             for (index, place) in quads_mut(alpha).iter_mut().enumerate() {
@@ -165,7 +177,7 @@ impl ScaledSweeper {
             if !(LEAST_WEIGHT..1.0 / LEAST_WEIGHT).contains(&product) {
                 log_sum.add(std::mem::replace(&mut product, 1.0).ln());
             }
-            pulse.advance(grid.size() / 8 + width)?;
+            pulse.advance(size / 8 + width)?;
         }
 
         let (alpha, last) = (row(alphas, tables.steps, width), &self.last.weights[..width]);
@@ -212,16 +224,23 @@ impl ScaledSweeper {
         self.onward.fit(self.alphas.len())?;
         self.gradient.fit(self.alpha_moments.len())?;
         self.onward_moments.fit(self.alpha_moments.len())?;
-        vectorized!(level.narrow(), simd => self.sweep_backward(simd, tables, pulse))?;
-        if let Some((sums, scale)) = arc_sums {
-            vectorized!(level.narrow(), simd => self.add_arcs(simd, tables, sums, scale));
-        }
-        Ok(())
+        with_row_length!(level, tables.shared_width(), simd, QUADS => {
+            self.sweep_backward::<_, QUADS>(simd, tables, pulse)?;
+            if let Some((sums, scale)) = arc_sums {
+                self.add_arcs::<_, QUADS>(simd, tables, sums, scale);
+            }
+            Ok(())
+        })
     }
 
     #[inline(always)]
-    fn sweep_backward<S: Simd>(&mut self, simd: S, tables: &Tables, pulse: &mut Pulse) -> Result<()> {
-        let (grid, width, entropy, shared) = (tables.grid, tables.grid.width, self.entropy, tables.transitions);
+    fn sweep_backward<S: Simd, const QUADS: usize>(
+        &mut self,
+        simd: S,
+        tables: &Tables,
+        pulse: &mut Pulse,
+    ) -> Result<()> {
+        let ((grid, width, shared), entropy) = (shape::<QUADS>(tables), self.entropy);
         let (beta, rest) = self.rows.split_at_mut(width);
         let (moment, spare) = rest.split_at_mut(width);
         let (alphas, scales, centers) = (&*self.alphas, &*self.scales, &*self.centers);
@@ -232,13 +251,17 @@ impl ScaledSweeper {
             *beta = weight * scales[tables.steps];
             *moment = *beta * (score - centers[tables.steps + 1]);
         }
-        let transposed = shared.filter(|_| grid.is_matrix).map(|shared| &shared.transposed);
+        let (is_transposed, size, steps) =
+            (QUADS > 0 || shared.is_some() && grid.is_matrix, grid.size(), self.steps.whole());
+        let matrix = shared.map(|shared| if is_transposed { &shared.transposed } else { &shared.potentials });
+        let matrix = matrix.map(|matrix| rows_of(matrix.whole(), 0, size));
+        let (gradients, onward_moments, alpha_moments) =
+            (&mut *self.gradient, &mut *self.onward_moments, &*self.alpha_moments);
         for position in (0..=tables.steps).rev() {
             // Position 0 has no step before it. It writes a row that step 0 has not yet needed: the spare last one.
             let step = position.checked_sub(1).unwrap_or(tables.steps);
-            let entered = shared.filter(|_| position > 0).map(|_| &self.steps);
-            let entered =
-                entered.map(|all| (quads(row(&all.weights, step, width)), quads(row(&all.scores, step, width))));
+            let entered = shared.filter(|_| position > 0).map(|_| rows_of(steps, step, width));
+            let entered = entered.map(|[weights, scores]| (quads(weights), quads(scores)));
             let (alpha, onward, scale) =
                 (quads(row(alphas, position, width)), row_mut(onwards, step, width), scales[step]);
             let places = quads_mut(row_mut(marginals, position, width)).iter_mut().zip(quads_mut(onward));
@@ -252,9 +275,9 @@ impl ScaledSweeper {
                 *onward = (beta * scale).to_array();
             }
             if entropy {
-                let gradient = quads_mut(row_mut(&mut self.gradient, position, width));
-                let onward_moment = quads_mut(row_mut(&mut self.onward_moments, step, width));
-                let before = quads(row(&self.alpha_moments, position, width));
+                let gradient = quads_mut(row_mut(gradients, position, width));
+                let onward_moment = quads_mut(row_mut(onward_moments, step, width));
+                let before = quads(row(alpha_moments, position, width));
                 for (index, alpha) in alpha.iter().enumerate() {
                     let (alpha, beta) = (quad(simd, alpha), quad(simd, &quads(beta)[index]));
                     let mut after = quad(simd, &quads(moment)[index]).only_where(alpha.simd_gt(0.0));
@@ -269,16 +292,15 @@ impl ScaledSweeper {
             if position == 0 {
                 break;
             }
-            let (arcs, weighed) =
-                transposed.map_or(arcs_of(tables, &self.steps, step), |all| (&all.weights, &all.scores));
+            let [arcs, weighed] = matrix.unwrap_or_else(|| rows_of(steps, step, size));
             for product in 0..if entropy { 3 } else { 1 } {
                 let (arcs, from, to) = match product {
                     0 => (arcs, &*onward, &mut *beta),
-                    1 => (arcs, row(&self.onward_moments, step, width), &mut *moment),
+                    1 => (arcs, row(onward_moments, step, width), &mut *moment),
                     _ => (weighed, &*onward, &mut *spare),
                 };
-                if transposed.is_some() {
-                    grid.carry::<SumOfProducts, S>(simd, arcs, from, to);
+                if is_transposed {
+                    grid.carry_sums::<S, QUADS>(simd, arcs, from, to);
                 } else {
                     grid.carry_back(simd, arcs, from, to);
                 }
@@ -286,7 +308,7 @@ impl ScaledSweeper {
             if entropy {
                 add_scaled(simd, moment, spare, 1.0);
             }
-            pulse.advance(grid.size() / 4 + width)?;
+            pulse.advance(size / 4 + width)?;
         }
         Ok(())
     }
@@ -296,8 +318,9 @@ impl ScaledSweeper {
     pub fn arc_entropy(&mut self, level: SimdLevel, tables: &Tables, step: usize) -> f64 {
         let (width, carried) = (tables.grid.width, &mut self.rows[..tables.grid.width]);
         let (alpha, onward) = (row(&self.alphas, step, width), row(&self.onward, step, width));
+        let weighed = tables.transitions.map_or(&[][..], |shared| &shared.potentials.scores);
         vectorized!(level.narrow(), simd => {
-            tables.grid.carry::<SumOfProducts, _>(simd, arcs_of(tables, &self.steps, step).1, alpha, carried);
+            tables.grid.carry::<SumOfProducts, _>(simd, weighed, alpha, carried);
             let mut sum = Quad::splat(simd, 0.0);
             for (factors, position) in [(alpha, step), (onward, step + 1)] {
                 for (factor, p) in quads(factors).iter().zip(quads(row(&self.marginals, position, width))) {
@@ -310,18 +333,17 @@ impl ScaledSweeper {
 
     /// An arc's probability is alpha M onward. Its covariance has the moment of each of the three in turn.
     #[inline(always)]
-    fn add_arcs<S: Simd>(&self, simd: S, tables: &Tables, sums: &mut [f64], scale: f64) {
-        let (grid, width, shared) = (tables.grid, tables.grid.width, tables.transitions.is_some());
+    fn add_arcs<S: Simd, const QUADS: usize>(&self, simd: S, tables: &Tables, sums: &mut [f64], scale: f64) {
+        let (grid, width, shared) = shape::<QUADS>(tables);
+        let (all, shared) = (shared.map_or(&self.steps, |shared| &shared.potentials).whole(), shared.is_some());
         let (alphas, onward) = (&*self.alphas, &*self.onward);
         let covariance =
             [(&*self.alpha_moments, false, onward), (alphas, true, onward), (alphas, false, &*self.onward_moments)];
         let (terms, scale) =
             if self.entropy { (&covariance[..], -scale) } else { (&[(alphas, false, onward)][..], scale) };
-        let arcs = |step: usize, weighed: bool| {
-            let arcs = arcs_of(tables, &self.steps, step);
-            if weighed { arcs.1 } else { arcs.0 }
-        };
-        if !(shared && grid.is_matrix) {
+        let arcs =
+            |step: usize, weighed: bool| row(all[usize::from(weighed)], if shared { 0 } else { step }, grid.size());
+        if !(QUADS > 0 || shared && grid.is_matrix) {
             for step in 0..tables.steps {
                 let sums = row_mut(sums, if shared { 0 } else { step }, grid.size());
                 for &(before, weighed, after) in terms {

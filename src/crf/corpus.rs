@@ -90,6 +90,17 @@ pub(super) struct Hit {
     pub row: FeatureRow,
 }
 
+/// One entry of a feature that has so few that each use lists them, which spares a loop.
+#[derive(Clone, Copy)]
+pub(super) struct Single {
+    /// In its window's rows of columns.
+    pub place: u32,
+    pub entry: u32,
+}
+
+/// Up to here, a use takes about the same memory either way.
+const MOST_SINGLES: u32 = 2;
+
 /// Uses of features, and their values unless all are 1.
 pub(super) struct Uses<T> {
     pub items: Vec<T>,
@@ -148,7 +159,8 @@ pub struct CrfCorpus {
     pub(super) labels: Vec<u32>,
     /// For each token, where its features' padded rows start.
     pub(super) rows: Uses<u32>,
-    /// For each window, its other features. They are in order of length, so that the loop over each is predictable.
+    pub(super) singles: Uses<Single>,
+    /// For each window, as are the singles, its other features. They are in order of length, so that the loop over each is predictable.
     pub(super) hits: Uses<Hit>,
 }
 
@@ -171,7 +183,8 @@ impl CrfCorpus {
             }
         };
         let labels = given.labels.map_or(Ok(Vec::new()), |labels| number_labels(&layout, labels))?;
-        let (mut rows, mut hits, mut by_length) = (Uses::new(), Uses::new(), Vec::new());
+        let (mut rows, mut singles, mut hits, mut by_length) = (Uses::new(), Uses::new(), Uses::new(), Vec::new());
+
         let mut sequences = memory::with_capacity(given.lengths.len())?;
         let mut uses_of_tokens = pieces(given.feature_counts.iter().map(|&count| count as usize));
         for (index, tokens) in pieces(given.lengths.iter().map(|&length| length as usize)).enumerate() {
@@ -180,11 +193,19 @@ impl CrfCorpus {
             let (first_window, weight) = (hits.starts.len() - 1, given.weights.map_or(1.0, |weights| weights[index]));
             for start in tokens.clone().step_by(layout.window()) {
                 for (token, uses) in (0..layout.window().min(tokens.end - start) as u32).zip(&mut uses_of_tokens) {
+                    let has_places = (token as usize + 1) * layout.columns <= u32::MAX as usize;
+
                     for at in uses {
                         let value = given.values.map(|values| values[at]);
                         match layout.features.get(features[at]).filter(|_| value != Some(0.0)) {
                             None | Some(FeatureRow { length: 0, .. }) => {}
                             Some(&FeatureRow { start, length: NONE }) => rows.push(start, value)?,
+                            Some(&FeatureRow { start, length: length @ ..=MOST_SINGLES }) if has_places => {
+                                for entry in start..start + length {
+                                    let place = token * layout.columns as u32 + layout.entry_columns[entry as usize];
+                                    singles.push(Single { place, entry }, value)?;
+                                }
+                            }
                             Some(&row) => {
                                 memory::grow(&mut by_length, row.length as usize, Vec::new())?;
                                 memory::push(&mut by_length[row.length as usize - 1], (Hit { token, row }, value))?;
@@ -198,11 +219,13 @@ impl CrfCorpus {
                     .flat_map(|group| group.drain(..))
                     .try_for_each(|(hit, value)| hits.push(hit, value))?;
                 hits.end_group()?;
+
+                singles.end_group()?;
             }
             sequences.push(Sequence { tokens, first_window, weight, labelled });
         }
         let longest = given.lengths.iter().max().map_or(0, |&length| length as usize);
-        Ok(Self { layout, sequences, longest, workspaces: Pool::default(), labels, rows, hits })
+        Ok(Self { layout, sequences, longest, workspaces: Pool::default(), labels, rows, singles, hits })
     }
 
     /// The number of sequences.
@@ -222,12 +245,14 @@ impl CrfCorpus {
         Ok(self.sequences[sequence].tokens.len())
     }
 
-    /// Each use of a feature in a sequence: where its weights start in the packed table, and its value.
+    /// Each use of a feature in a sequence: where its weights start in the packed table, and its value. Some uses
+    /// come again with the place of a later weight.
     pub(super) fn uses(&self, sequence: &Sequence) -> impl Iterator<Item = (u32, f64)> {
         let windows =
             sequence.first_window..sequence.first_window + sequence.tokens.len().div_ceil(self.layout.window());
+        let singles = self.singles.groups(windows.clone()).map(|(single, value)| (single.entry, value));
         let hits = self.hits.groups(windows).map(|(hit, value)| (hit.row.start, value));
-        self.rows.groups(sequence.tokens.clone()).map(|(&start, value)| (start, value)).chain(hits)
+        self.rows.groups(sequence.tokens.clone()).map(|(&start, value)| (start, value)).chain(singles).chain(hits)
     }
 
     /// How many sequences have a label that counts.

@@ -8,6 +8,7 @@ use super::weights::{Sums, Weights};
 use crate::error::{Error, Result, invalid};
 use crate::memory;
 use crate::simd::rows::*;
+use crate::simd::slices::prefetch;
 use crate::simd::*;
 
 /// One sequence under one set of weights.
@@ -75,7 +76,8 @@ impl<'a> Instance<'a> {
         columns.fit(if layout.links.is_some() { tokens * layout.columns } else { 0 })?;
         let (base_row, sums) =
             if layout.links.is_some() { (None, &mut **columns) } else { (Some(base), &mut **scores) };
-        vectorized!(self.level.narrow(), simd => self.sum_features(simd, window, base_row, sums));
+        with_row_length!(self.level, layout.columns, simd, QUADS => self.sum_features::<_, QUADS>(simd, window, base_row, sums));
+        self.sum_entries(window, sums);
         if let Some(links) = &layout.links {
             for (row, columns) in scores.chunks_exact_mut(layout.slots()).zip(columns.chunks_exact(layout.columns)) {
                 row.copy_from_slice(base);
@@ -86,16 +88,36 @@ impl<'a> Instance<'a> {
     }
 
     #[inline(always)]
-    fn sum_features<S: Simd>(&self, simd: S, window: usize, base: Option<&[f64]>, sums: &mut [f64]) {
-        let (packed, width, entry_columns) = (&*self.weights.packed, self.layout.columns, &*self.layout.entry_columns);
+    fn sum_features<S: Simd, const QUADS: usize>(
+        &self,
+        simd: S,
+        window: usize,
+        base: Option<&[f64]>,
+        sums: &mut [f64],
+    ) {
+        let (packed, width) = (&*self.weights.packed, row_length::<QUADS>(self.layout.columns));
         for (token, row) in self.tokens(window).zip(sums.chunks_exact_mut(width)) {
             let terms = self.corpus.rows.group(token).map(|(&start, value)| (start as usize, value));
             sum_rows(simd, packed, terms, base, row);
         }
-        for (hit, value) in self.corpus.hits.group(self.sequence.first_window + window) {
-            let (row, start) = (hit.token as usize * width, hit.row.start as usize);
-            for entry in start..start + hit.row.length as usize {
-                sums[row + entry_columns[entry] as usize] += value * packed[entry];
+    }
+
+    fn sum_entries(&self, window: usize, sums: &mut [f64]) {
+        let packed = &*self.weights.packed;
+        self.for_each_entry(window, |place, entry, value| sums[place] += value * packed[entry]);
+    }
+
+    /// Gives each use of an entry in a window: its place in the rows of columns, the entry, and the feature's value.
+    #[inline(always)]
+    fn for_each_entry(&self, window: usize, mut visit: impl FnMut(usize, usize, f64)) {
+        let (width, entry_columns, window) =
+            (self.layout.columns, &*self.layout.entry_columns, self.sequence.first_window + window);
+        for (single, value) in self.corpus.singles.group(window) {
+            visit(single.place as usize, single.entry as usize, value);
+        }
+        for (hit, value) in self.corpus.hits.group(window) {
+            for entry in hit.row.places(width) {
+                visit(hit.token as usize * width + entry_columns[entry] as usize, entry, value);
             }
         }
     }
@@ -120,29 +142,24 @@ impl<'a> Instance<'a> {
             }
         }
         let by_column = if layout.links.is_some() { &**columns } else { slopes };
-        vectorized!(self.level.narrow(), simd => {
-            if !layout.slots_are_states {
-                for row in slopes.chunks_exact(layout.slots()) {
-                    add_scaled(simd, &mut sums.arcs, row, scale);
-                }
+        if !layout.slots_are_states {
+            vectorized!(self.level.narrow(), simd => for row in slopes.chunks_exact(layout.slots()) {
+                add_scaled(simd, &mut sums.arcs, row, scale);
+            });
+        }
+        let packed = &mut *sums.packed;
+        // These are rare features, so out of the cache. They arrive while the rows are added.
+        for (single, _) in self.corpus.singles.group(self.sequence.first_window + window) {
+            prefetch(std::slice::from_ref(&packed[single.entry as usize]));
+        }
+        with_row_length!(self.level, layout.columns, simd, QUADS => {
+            let (rows, packed) = (by_column.chunks_exact(row_length::<QUADS>(layout.columns)), &mut *packed);
+            for (token, row) in self.tokens(window).zip(rows) {
+                let terms = self.corpus.rows.group(token).map(|(&start, value)| (start as usize, value * scale));
+                spread_row(simd, row, terms, packed);
             }
-            self.add_features(simd, window, by_column, scale, &mut sums.packed);
         });
+        self.for_each_entry(window, |place, entry, value| packed[entry] += value * scale * by_column[place]);
         Ok(())
-    }
-
-    #[inline(always)]
-    fn add_features<S: Simd>(&self, simd: S, window: usize, slopes: &[f64], scale: f64, packed: &mut [f64]) {
-        let (width, entry_columns) = (self.layout.columns, &*self.layout.entry_columns);
-        for (token, row) in self.tokens(window).zip(slopes.chunks_exact(width)) {
-            let terms = self.corpus.rows.group(token).map(|(&start, value)| (start as usize, value * scale));
-            spread_row(simd, row, terms, packed);
-        }
-        for (hit, value) in self.corpus.hits.group(self.sequence.first_window + window) {
-            let (row, start) = (hit.token as usize * width, hit.row.start as usize);
-            for entry in start..start + hit.row.length as usize {
-                packed[entry] += value * scale * slopes[row + entry_columns[entry] as usize];
-            }
-        }
     }
 }

@@ -34,7 +34,7 @@ impl CrfCorpus {
 
     /// Whether any feature may have a value other than 1.
     pub(super) fn has_values(&self) -> bool {
-        !(self.rows.values.is_empty() && self.hits.values.is_empty())
+        !(self.rows.values.is_empty() && self.singles.values.is_empty() && self.hits.values.is_empty())
     }
 }
 

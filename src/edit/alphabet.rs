@@ -7,6 +7,7 @@ use super::sequence::{Sequence, Span, SymbolBuffer};
 use super::support::{Support, union};
 use super::text::TextForm;
 use crate::error::{Result, invalid, require};
+use crate::memory;
 
 /// The most symbols in an alphabet. Every symbol then fits a Java `int`.
 pub const MAX_ALPHABET_SIZE: u32 = i32::MAX as u32;
@@ -143,6 +144,10 @@ impl Alphabet {
             require!(largest < limit, "holds symbol {largest}, but the model's symbols must be below {limit}");
         }
         Ok(())
+    }
+
+    pub fn copied(&self) -> Result<Self> {
+        Ok(Self { characters: memory::copied(&self.characters)?, ..*self })
     }
 
     /// The alphabet after training on these symbols. Inputs and outputs grow as one, as they do in Parma.

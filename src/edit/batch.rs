@@ -90,12 +90,12 @@ impl Batch {
         self.symbols.pad(PLAIN_LENGTH)
     }
 
-    /// Orders pairs by output length, then by input length, rising and falling in turn so that neighbours stay alike.
+    /// Orders pairs by input length, then by output length, rising and falling in turn so that neighbours stay alike.
     pub fn sort(&mut self) -> Result<()> {
         memory::reset(&mut self.keys, self.pairs.len(), 0)?;
         let (mut least, mut most) = (u16::MAX, 0);
         for (key, (input, output)) in self.keys.iter_mut().zip(&self.pairs) {
-            let (major, minor) = (length_class(output.len), length_class(input.len));
+            let (major, minor) = (length_class(input.len), length_class(output.len));
             *key = if minor == LONG { LONG * CLASSES } else { major * CLASSES + (minor ^ (major % 2 * LONG)) };
             (least, most) = (least.min(*key), most.max(*key));
         }

@@ -8,14 +8,14 @@ use super::batch::{Batch, MAX_CORPUS_PAIRS, check_same_count, work};
 use super::context::arcs::ContextArcs;
 use super::context::counts::ContextCounts;
 use super::counts::EditCounts;
-use super::lattice::{BackoffTally, ContextTally, Group, Lattice};
+use super::lattice::{BackoffTally, ContextTally, Group, Lattice, Spare};
 use super::model::EditModel;
 use super::sequence::{Sequences, Span};
 use super::snapshot::Snapshot;
 use super::support::Support;
 use crate::error::{Error, Result, require};
 use crate::memory;
-use crate::parallel::{Execution, split_by_work};
+use crate::parallel::{Execution, Pulse, split_by_work};
 use crate::simd::{Block, LANES};
 
 /// The largest weight of one pair.
@@ -32,6 +32,8 @@ pub struct EditCorpus {
     /// Ranges of the batch's pairs.
     tasks: Vec<Range<usize>>,
     total_work: u64,
+    /// For passes over a few pairs, which would otherwise spend most of their time on allocating.
+    spare: Spare<Lattice>,
 }
 
 impl EditCorpus {
@@ -83,6 +85,7 @@ impl EditCorpus {
             batch,
             tasks,
             total_work,
+            spare: Spare::default(),
         })
     }
 
@@ -93,6 +96,25 @@ impl EditCorpus {
 
     pub(super) fn check_suits(&self, snapshot: &Snapshot, name: &str) -> Result<()> {
         snapshot.alphabet.check_compatible(self.encoding, &self.support).map_err(|error| error.within(name))
+    }
+
+    /// Runs `work` on each task, and hands the results to `reduce` in order.
+    fn pass<R: Send>(
+        &self,
+        (tasks, cell_cost): (&[Range<usize>], u64),
+        execution: &mut Execution,
+        work: impl Fn(&mut Lattice, Range<usize>, &mut Pulse) -> Result<R> + Sync,
+        reduce: impl FnMut(R) + Send,
+    ) -> Result<()> {
+        const FEW_PAIRS_WORK: u64 = 2000;
+        let total_work = self.total_work.saturating_mul(cell_cost);
+        match tasks {
+            [task] if self.total_work < FEW_PAIRS_WORK => {
+                let work = |pulse: &mut Pulse| self.spare.with(|lattice| work(lattice, task.clone(), pulse));
+                execution.alone(total_work, work).map(reduce)
+            }
+            _ => execution.map_reduce(memory::collect(tasks.iter().cloned())?, total_work, work, reduce),
+        }
     }
 
     /// A task's groups, each with its first pair and its weights.
@@ -109,9 +131,9 @@ impl EditCorpus {
     pub(super) fn log_likelihood(&self, snapshot: &Snapshot, execution: &mut Execution) -> Result<f64> {
         self.check_suits(snapshot, "corpus")?;
         let (level, mut total) = (execution.simd, 0.0);
-        execution.map_reduce(
-            memory::collect(self.tasks.iter().cloned())?,
-            self.total_work.saturating_mul(snapshot.cell_cost()),
+        self.pass(
+            (&self.tasks, snapshot.cell_cost()),
+            execution,
             |lattice: &mut Lattice, task, pulse| {
                 self.groups(task).try_fold(0.0, |sum, (_, group, weights)| {
                     Ok(sum + dot(&lattice.score_group(level, snapshot, &group, pulse)?, &weights))
@@ -124,7 +146,7 @@ impl EditCorpus {
 
     pub(super) fn expected_counts(&self, snapshot: &Snapshot, execution: &mut Execution) -> Result<EditCounts> {
         self.check_suits(snapshot, "corpus")?;
-        let (level, arcs) = (execution.simd, &snapshot.arcs);
+
         let mut counts = EditCounts::zero(self.encoding, self.support.clone())?;
         counts.total_weight = self.total_weight;
         if let Some(arcs) = &snapshot.context {
@@ -132,18 +154,20 @@ impl EditCorpus {
             found.summarize(&mut counts);
             return Ok(EditCounts { context: Some(found), ..counts });
         }
-        execution.map_reduce(
-            memory::collect(self.tasks.iter().cloned())?,
-            self.total_work.saturating_mul(2),
+        let renumbered = snapshot.arcs.renumbered(&self.support, &snapshot.alphabet)?;
+        let (level, arcs) = (execution.simd, renumbered.as_ref().unwrap_or(&snapshot.arcs));
+        self.pass(
+            (&self.tasks, 2),
+            execution,
             |lattice: &mut Lattice, task, pulse| {
-                let mut tally = BackoffTally::new(&self.support, arcs)?;
+                let mut tally = BackoffTally::new(arcs)?;
                 let log_likelihood =
                     self.count(task, |group| lattice.count_backoff(level, (arcs, &mut tally), group, pulse))?;
                 Ok((tally, log_likelihood))
             },
             |(tally, log_likelihood)| {
                 counts.log_likelihood += log_likelihood;
-                tally.add_into(&mut counts, &arcs.parameters.transitions);
+                tally.add_into(&mut counts);
             },
         )?;
         BackoffTally::finish(&mut counts, arcs);
@@ -167,9 +191,11 @@ impl EditCorpus {
         };
         let (runs, _) = split_by_work(self.tasks.len(), usize::MAX, enough, work_of)?;
         let (level, mut counts) = (execution.simd, Ok(None));
-        execution.map_reduce(
-            memory::collect(runs.into_iter().map(|run| self.tasks[run.start].start..self.tasks[run.end - 1].end))?,
-            self.total_work.saturating_mul(2 * cell_cost),
+        let tasks =
+            memory::collect(runs.into_iter().map(|run| self.tasks[run.start].start..self.tasks[run.end - 1].end))?;
+        self.pass(
+            (&tasks, 2 * cell_cost),
+            execution,
             |lattice: &mut Lattice, task, pulse| {
                 let mut tally = ContextTally::default();
                 let log_likelihood =

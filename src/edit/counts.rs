@@ -43,13 +43,16 @@ pub struct EditCounts {
 
 impl EditCounts {
     pub(super) fn zero(encoding: Encoding, support: Arc<Support>) -> Result<Self> {
+        // The M-step adds an item for unseen symbols.
+        let mut insertions = memory::with_capacity(support.outputs.len() + 1)?;
+        insertions.resize(support.outputs.len(), 0.0);
         Ok(Self {
             encoding,
             total_weight: 0.0,
             log_likelihood: 0.0,
             transitions: [[0.0; 2]; 2],
             edits: memory::filled(support.inputs.len(), [0.0; 4])?,
-            insertions: memory::filled(support.outputs.len(), 0.0)?,
+            insertions,
             substitutions: memory::filled(support.entry_count(), 0.0)?,
             context: None,
             support,

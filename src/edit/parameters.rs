@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::alphabet::Alphabet;
 use super::counts::{EditCounts, add_to};
-use super::support::Support;
+use super::support::{Support, SymbolSet};
 use crate::error::Result;
 use crate::memory;
 
@@ -60,7 +60,7 @@ impl Parameters {
             for (entry, &column) in entries.iter_mut().zip(support.columns(row)) {
                 substituted[column as usize] += *entry;
                 // Dropping what the floor dwarfs keeps slow subnormal numbers out of the tables.
-                *entry = Some(*entry * scale).filter(|&share| share > FLOOR.powi(3)).unwrap_or(0.0).min(1.0);
+                *entry = Some(*entry * scale).filter(|&share| share > FLOOR * FLOOR * FLOOR).unwrap_or(0.0).min(1.0);
             }
             *weight = (smoothing * scale).clamp(FLOOR, 1.0);
         }
@@ -80,6 +80,30 @@ impl Parameters {
             backoff_weights,
             backoff: substituted,
             support,
+        })
+    }
+
+    /// The same probabilities, for the symbols and entries of another support.
+    pub(super) fn on(&self, support: &Arc<Support>) -> Result<Self> {
+        let ids = |own: &SymbolSet, other: &SymbolSet| {
+            memory::collect(other.symbols().iter().map(|&symbol| own.id(symbol)).chain([own.len() as u32]))
+        };
+        let (rows, columns) =
+            (ids(&self.support.inputs, &support.inputs)?, ids(&self.support.outputs, &support.outputs)?);
+        let picked = |ids: &[u32], values: &[f64]| memory::collect(ids.iter().map(|&id| values[id as usize]));
+        let mut substitutions = memory::with_capacity(support.entry_count())?;
+        for (row, &own) in rows.iter().enumerate() {
+            let entries = support.columns(row).iter().map(|&column| self.support.find(own, columns[column as usize]));
+            substitutions.extend(entries.map(|entry| entry.map_or(0.0, |entry| self.substitutions[entry])));
+        }
+        Ok(Self {
+            support: support.clone(),
+            transitions: self.transitions,
+            edits: memory::collect(rows.iter().map(|&row| self.edits[row as usize]))?,
+            insertions: picked(&columns, &self.insertions)?,
+            substitutions,
+            backoff_weights: picked(&rows, &self.backoff_weights)?,
+            backoff: picked(&columns, &self.backoff)?,
         })
     }
 

@@ -1,11 +1,13 @@
 //! One version of a model. It never changes, so any number of threads can read it.
 
+use std::sync::Arc;
+
 use super::alphabet::Alphabet;
 use super::arcs::Arcs;
 use super::context::arcs::{CELL_COST, ContextArcs};
 use super::context::parameters::ContextParameters;
 use super::counts::EditCounts;
-use super::lattice::Spare;
+use super::lattice::{Lattice, Spare};
 use super::parameters::Parameters;
 use super::text::TextForm;
 use crate::error::{Result, require};
@@ -75,8 +77,9 @@ pub(crate) struct Snapshot {
     pub smoothing: f64,
     /// For a context model, these are its averages over contexts: they describe it, but score nothing.
     pub arcs: Arcs,
-    pub context: Option<ContextArcs>,
-    pub(super) spare: Spare,
+    pub context: Option<Box<ContextArcs>>,
+    /// For lone pairs, which would otherwise spend a third of their time on allocating.
+    pub(super) spare: Spare<Lattice>,
 }
 
 impl Snapshot {
@@ -103,7 +106,7 @@ impl Snapshot {
 
     /// Makes it a context model.
     pub fn with_context(self, parameters: ContextParameters) -> Result<Self> {
-        Ok(Self { context: Some(ContextArcs::new(parameters, &self.alphabet)?), ..self })
+        Ok(Self { context: Some(ContextArcs::new(parameters, &self.alphabet)?.into()), ..self })
     }
 
     pub(super) fn kind_name(&self) -> &'static str {
@@ -145,12 +148,13 @@ impl Snapshot {
         if counts.total_weight == 0.0 {
             return Ok(None);
         }
-        let alphabet = self.alphabet.grown(&counts.support)?;
-        let both = self.context.as_ref().zip(counts.context.take());
+        let is_new = !Arc::ptr_eq(&counts.support, &self.arcs.parameters.support);
+        let alphabet = if is_new { self.alphabet.grown(&counts.support)? } else { self.alphabet.copied()? };
+        let both = self.context.as_deref().zip(counts.context.take());
         let estimate = |(arcs, counts): (&ContextArcs, _)| {
             ContextParameters::estimate(&counts, &alphabet, arcs.parameters.smoothing)
         };
-        let context = both.map(|both| ContextArcs::new(estimate(both)?, &alphabet)).transpose()?;
+        let context = both.map(|both| ContextArcs::new(estimate(both)?, &alphabet).map(Box::new)).transpose()?;
         let parameters = self.arcs.parameters.estimate(counts, &alphabet, self.smoothing)?;
         Ok(Some(Self {
             arcs: Arcs::new(parameters, &alphabet)?,

@@ -125,6 +125,12 @@ impl Lookup<'_> {
         self.direct[(symbol as usize).min(self.direct.len() - 1)]
     }
 
+    /// The same, or `None` for a symbol that is too large for that.
+    #[inline(always)]
+    pub fn direct_id(self, symbol: u32) -> Option<u32> {
+        self.direct.get(symbol as usize).copied()
+    }
+
     #[inline(always)]
     pub fn unseen(self) -> u32 {
         self.set.len() as u32

@@ -104,6 +104,14 @@ impl SimdLevel {
         self
     }
 
+    #[inline(always)]
+    pub(crate) fn is_sse2(self) -> bool {
+        #[cfg(target_arch = "x86_64")]
+        return self.0.as_avx2().is_none();
+        #[cfg(not(target_arch = "x86_64"))]
+        false
+    }
+
     /// [`Self::narrow`], unless `W` doubles fill a register of AVX-512.
     #[inline(always)]
     pub(crate) fn for_width<const W: usize>(self) -> Self {
@@ -123,6 +131,11 @@ impl SimdLevel {
     }
 }
 
+#[inline(always)]
+pub(crate) fn is_sse2<S: Simd>(simd: S) -> bool {
+    cfg!(target_arch = "x86_64") && slices::native_width(simd) < 4
+}
+
 /// The instruction set that the build already assumes, which costs no dispatch.
 #[inline(always)]
 pub(crate) fn baseline() -> impl Simd {
@@ -132,6 +145,13 @@ pub(crate) fn baseline() -> impl Simd {
     return Level::baseline().as_neon().expect("the target has NEON");
     #[cfg(not(any(target_feature = "sse2", all(target_arch = "aarch64", target_feature = "neon"))))]
     fearless_simd::Fallback::new()
+}
+
+/// The compiler aligns a frame only for an aligned variable, and not for the vectors that it spills. One of those that
+/// straddles a cache line makes a loop up to twice as slow, in some processes and not in others.
+#[inline(always)]
+pub(crate) fn align_stack() {
+    std::hint::black_box(&mut std::mem::MaybeUninit::<Stored<4>>::uninit());
 }
 
 /// Evaluates an expression with the instruction set of a [`SimdLevel`] enabled, and its token bound to `$simd`.
@@ -148,7 +168,10 @@ macro_rules! vectorized {
     };
     (@enable $token:expr, $simd:ident => $body:expr) => {{
         let $simd = $token;
-        fearless_simd::Simd::vectorize($simd, #[inline(always)] || $body)
+        fearless_simd::Simd::vectorize($simd, #[inline(always)] || {
+            $crate::simd::align_stack();
+            $body
+        })
     }};
 }
 

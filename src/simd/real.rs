@@ -14,6 +14,8 @@ pub(crate) trait Real<S: Simd>: Copy + Add<Output = Self> + Mul<Output = Self> {
     fn magnitude(self) -> Self;
     /// `value` where this is negative, and 0 elsewhere.
     fn if_negative(self, value: Self) -> Self;
+    /// The same where this is positive.
+    fn if_positive(self, value: Self) -> Self;
 }
 
 impl<S: Simd, V: Floats<S>> Real<S> for V {
@@ -35,6 +37,11 @@ impl<S: Simd, V: Floats<S>> Real<S> for V {
     #[inline(always)]
     fn if_negative(self, value: Self) -> Self {
         value.only_where(self.simd_lt(0.0))
+    }
+
+    #[inline(always)]
+    fn if_positive(self, value: Self) -> Self {
+        value.only_where(self.simd_gt(0.0))
     }
 }
 
@@ -79,5 +86,10 @@ impl<S: Simd> Real<S> for Scalar<S> {
     #[inline(always)]
     fn if_negative(self, value: Self) -> Self {
         Self(f64x2::splat(self.1, self.0).if_negative(f64x2::splat(self.1, value.0))[0], self.1)
+    }
+
+    #[inline(always)]
+    fn if_positive(self, value: Self) -> Self {
+        Self(if self.0 > 0.0 { value.0 } else { 0.0 }, self.1)
     }
 }

@@ -111,6 +111,35 @@ macro_rules! in_strips {
     }};
 }
 
+/// Evaluates a kernel with `$quads` a constant: the number of quads in a row if that fits the registers, or else 0. The
+/// kernel's loops over a short row then unroll, and lose their bounds checks.
+macro_rules! with_row_length {
+    ($level:expr, $length:expr, $simd:ident, $quads:ident => $body:expr) => {
+        with_row_length!($level, $length, $simd, $quads, $body, 1 2 3 4 5 6)
+    };
+    ($level:expr, $length:expr, $simd:ident, $quads:ident, $body:expr, $($count:literal)+) => {
+        match if $level.is_sse2() { 0 } else { $length / QUAD } {
+            $($count => vectorized!($level.narrow(), $simd => {
+                const $quads: usize = $count;
+                // Few machines have only SSE2, so it gets no copies.
+                if is_sse2($simd) { unreachable!() } else { $body }
+            }),)+
+            _ => vectorized!($level.narrow(), $simd => {
+                const $quads: usize = 0;
+                $body
+            }),
+        }
+    };
+}
+
+pub(crate) use with_row_length;
+
+/// The length that [`with_row_length!`] was given.
+#[inline(always)]
+pub(crate) fn row_length<const QUADS: usize>(length: usize) -> usize {
+    if QUADS > 0 { QUADS * QUAD } else { length }
+}
+
 /// How [`fold_matrix`] takes one row and its number into the result.
 pub(crate) trait Fold {
     const EMPTY: f64;
@@ -245,16 +274,18 @@ pub(crate) fn add_product<S: Simd>(
         // Two rows of the product at a time share each load.
         for (pair, (sums, factors)) in sums.chunks_mut(2 * width).zip(factors.chunks(2 * width)).enumerate() {
             let mut strips = [[Quad::splat(simd, 0.0); QUADS]; 2];
-            let (mut left, mut right) = (left, right);
-            while let Some((row, rest)) = right.split_at_checked(width) {
-                fold_into::<SumOfProducts, S, QUADS>(simd, &mut strips[0], &row[at..], left[2 * pair]);
-                fold_into::<SumOfProducts, S, QUADS>(simd, &mut strips[1], &row[at..], left[2 * pair + 1]);
-                (left, right) = (&left[width..], rest);
+            let (mut left, mut right) = (&left[..right.len()], right);
+            while let (Some((numbers, left_rest)), Some((row, rest))) = (left.split_at_checked(width), right.split_at_checked(width)) {
+                let [first, second] = numbers.as_chunks().0[pair];
+                fold_into::<SumOfProducts, S, QUADS>(simd, &mut strips[0], &row[at..], first);
+                fold_into::<SumOfProducts, S, QUADS>(simd, &mut strips[1], &row[at..], second);
+                (left, right) = (left_rest, rest);
             }
             for (strip, start) in strips.into_iter().zip([at, width + at]) {
                 let Some(sums) = sums.get_mut(start..start + QUADS * QUAD) else { break };
-                for ((sum, factor), value) in quads_mut(sums).iter_mut().zip(quads(&factors[start..])).zip(strip) {
-                    *sum = (quad(simd, factor) * value).mul_add(scale, quad(simd, sum)).to_array();
+                let (sums, factors) = (quads_mut(sums), quads(&factors[start..start + QUADS * QUAD]));
+                for k in 0..QUADS {
+                    sums[k] = (quad(simd, &factors[k]) * strip[k]).mul_add(scale, quad(simd, &sums[k])).to_array();
                 }
             }
         }

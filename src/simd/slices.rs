@@ -7,8 +7,6 @@ use fearless_simd::f64x2;
 
 use super::math::Floats;
 use super::*;
-use crate::error::Result;
-use crate::memory;
 
 /// The widest vector that the instruction set has.
 pub(crate) type Native<S> = <S as Simd>::f64s;
@@ -21,17 +19,6 @@ pub(crate) fn native_width<S: Simd>(_: S) -> usize {
 /// A length that holds `length` items and a whole number of vectors at any level.
 pub(crate) fn padded(length: usize) -> usize {
     length.div_ceil(LANES).saturating_mul(LANES)
-}
-
-/// `length` items of a scratch buffer, from the start of a cache line. Their values are arbitrary.
-#[inline(always)]
-pub(crate) fn aligned(buffer: &mut Vec<f64>, length: usize) -> Result<&mut [f64]> {
-    if buffer.len() < length + LANES {
-        *buffer = Vec::new();
-        *buffer = memory::filled(length + length / 2 + LANES, 0.0)?;
-    }
-    let start = buffer.as_ptr().align_offset(align_of::<Block>()).min(LANES);
-    Ok(&mut buffer[start..][..length])
 }
 
 /// Where each vector that covers `length` items starts.

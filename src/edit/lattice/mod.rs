@@ -14,9 +14,10 @@ mod wave_counts;
 
 use std::sync::Mutex;
 
-use self::backoff::plain::PlainLanes;
+use self::backoff::short::ShortPairs;
 use self::backoff::single;
 pub(super) use self::backoff::tally::BackoffTally;
+use self::backoff::tiles::Tiles;
 pub(super) use self::context::tally::ContextTally;
 pub(super) use self::group::Group;
 use self::kind::{Kind, Tally};
@@ -57,18 +58,26 @@ impl Pair<'_> {
 /// Scratch space for the sweeps, which one thread reuses for one job.
 #[derive(Default)]
 pub(super) struct Lattice {
-    plain: PlainLanes,
+    short: ShortPairs,
+    tiles: Tiles,
     backoff: Sweeps<Arcs, { backoff::MASSES }, LANES>,
     /// Its cells have too many masses for the registers to hold wider vectors of them.
     context: Sweeps<ContextArcs, { context::MASSES }, 4>,
 }
 
-/// Scratch space that a context model keeps for lone short pairs, which would otherwise spend a third of their time on
-/// allocating. A thread that finds it in use does without.
+/// Scratch space that is kept between small calls. A thread that finds it in use does without.
 #[derive(Default)]
-pub(crate) struct Spare(Mutex<Wave<ContextArcs, { context::MASSES }, 4>>);
+pub(crate) struct Spare<T>(Mutex<Option<Box<T>>>);
 
-impl std::fmt::Debug for Spare {
+impl<T: Default> Spare<T> {
+    #[inline]
+    pub(super) fn with<R>(&self, job: impl FnOnce(&mut T) -> R) -> R {
+        let (mut kept, mut own) = (self.0.try_lock(), None);
+        job(kept.as_deref_mut().unwrap_or(&mut own).get_or_insert_default())
+    }
+}
+
+impl<T> std::fmt::Debug for Spare<T> {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
         f.write_str("Spare")
     }
@@ -78,19 +87,20 @@ impl std::fmt::Debug for Spare {
 #[inline]
 pub(super) fn score_one(level: SimdLevel, model: &Snapshot, pair: Pair) -> Result<f64> {
     let short = if model.context.is_none() { single::score(level, &model.arcs, pair) } else { None };
-    short.map_or_else(|| score_in_a_wave(level, model, pair), Ok)
+    short.map_or_else(|| score_slowly(level, model, pair), Ok)
 }
 
 #[inline(never)]
-fn score_in_a_wave(level: SimdLevel, model: &Snapshot, pair: Pair) -> Result<f64> {
+fn score_slowly(level: SimdLevel, model: &Snapshot, pair: Pair) -> Result<f64> {
     let pulse = &mut Pulse::unobserved();
-    let Some(arcs) = &model.context else {
-        return Wave::<_, { backoff::MASSES }, LANES>::default().score_alone(level, &model.arcs, (pair, true), pulse);
+    let mut score = |lattice: &mut Lattice| match model.context.as_deref() {
+        Some(arcs) => lattice.context.wave.score_alone(level, arcs, (pair, true), pulse),
+        None => {
+            let found = lattice.tiles.run((level, &model.arcs), pair, None, pulse)?;
+            found.map_or_else(|| lattice.backoff.wave.score_alone(level, &model.arcs, (pair, true), pulse), Ok)
+        }
     };
-    match pair.is_short().then(|| model.spare.0.try_lock().ok()).flatten() {
-        Some(mut wave) => wave.score_alone(level, arcs, (pair, true), pulse),
-        None => Wave::<_, { context::MASSES }, 4>::default().score_alone(level, arcs, (pair, true), pulse),
-    }
+    if pair.is_short() { model.spare.with(score) } else { score(&mut Lattice::default()) }
 }
 
 impl Lattice {
@@ -103,13 +113,16 @@ impl Lattice {
         group: &Group,
         pulse: &mut Pulse,
     ) -> Result<Block> {
-        if let Some(arcs) = &model.context {
-            return self.context.score(level, (arcs, group), (|| Ok(None), |_| None), pulse);
+        if let Some(arcs) = model.context.as_deref() {
+            return self.context.score(level, (arcs, group), (|| Ok(None), |_, _, _| Ok(None)), pulse);
         }
         let arcs = &model.arcs;
-        let shortcuts =
-            (|| self.plain.run::<false>(level, arcs, group, None), |pair: Pair| single::score(level, arcs, pair));
-        self.backoff.score(level, (arcs, group), shortcuts, pulse)
+        let together = || self.short.score(level, arcs, group);
+        let alone = |pair: Pair, may_be_plain: bool, pulse: &mut Pulse| {
+            let short = if may_be_plain { single::score(level, arcs, pair) } else { None };
+            if short.is_some() { Ok(short) } else { self.tiles.run((level, arcs), pair, None, pulse) }
+        };
+        self.backoff.score(level, (arcs, group), (together, alone), pulse)
     }
 
     /// As [`Self::score_group`], and adds each pair's posteriors times its weight to the tally. Spare weights are 0.
@@ -120,8 +133,13 @@ impl Lattice {
         group: (&Group, &Block),
         pulse: &mut Pulse,
     ) -> Result<Block> {
-        let shortcut = |tally: &mut BackoffTally| self.plain.run::<true>(level, arcs, group.0, Some((group.1, tally)));
-        self.backoff.count(level, (arcs, tally), group, shortcut, pulse)
+        let together = |tally: &mut BackoffTally| self.short.count(level, arcs, group, tally);
+        let alone =
+            |(pair, weight): (Pair, f64), tally: &mut BackoffTally, pulse: &mut Pulse| match arcs.has_every_arc() {
+                true => self.tiles.run((level, arcs), pair, Some((weight, tally)), pulse),
+                false => Ok(None),
+            };
+        self.backoff.count(level, (arcs, tally), group, (together, alone), pulse)
     }
 
     /// The same for a context model.
@@ -132,7 +150,7 @@ impl Lattice {
         group: (&Group, &Block),
         pulse: &mut Pulse,
     ) -> Result<Block> {
-        self.context.count(level, (arcs, tally), group, |_| Ok(None), pulse)
+        self.context.count(level, (arcs, tally), group, (|_| Ok(None), |_, _, _| Ok(None)), pulse)
     }
 }
 
@@ -158,7 +176,10 @@ where
         &mut self,
         level: SimdLevel,
         (kind, group): (&K, &Group),
-        (together, alone): (impl FnOnce() -> Result<Option<Block>>, impl Fn(Pair) -> Option<f64>),
+        (together, mut alone): (
+            impl FnOnce() -> Result<Option<Block>>,
+            impl FnMut(Pair, bool, &mut Pulse) -> Result<Option<f64>>,
+        ),
         pulse: &mut Pulse,
     ) -> Result<Block> {
         let (mut plain, is_alone) = (UNSCORED, !group.suits_lanes(2));
@@ -168,8 +189,8 @@ where
         }
         complete(plain, group, |lane| {
             let pair = group.pair(lane);
-            let short = if is_alone { alone(pair) } else { None };
-            short.map_or_else(|| self.wave.score_alone(level, kind, (pair, is_alone), pulse), Ok)
+            alone(pair, is_alone, pulse)?
+                .map_or_else(|| self.wave.score_alone(level, kind, (pair, is_alone), pulse), Ok)
         })
     }
 
@@ -179,17 +200,20 @@ where
         level: SimdLevel,
         (kind, tally): (&K, &mut T),
         (group, weights): (&Group, &Block),
-        shortcut: impl FnOnce(&mut T) -> Result<Option<Block>>,
+        (together, mut alone): (
+            impl FnOnce(&mut T) -> Result<Option<Block>>,
+            impl FnMut((Pair, f64), &mut T, &mut Pulse) -> Result<Option<f64>>,
+        ),
         pulse: &mut Pulse,
     ) -> Result<Block> {
         let mut plain = UNSCORED;
         if group.suits_lanes(3) {
             pulse.advance(2 * group.cells() * group.count * K::CELL_COST)?;
-            plain = shortcut(tally)?.map_or_else(|| self.lanes.count(level, kind, (group, weights), tally), Ok)?;
+            plain = together(tally)?.map_or_else(|| self.lanes.count(level, kind, (group, weights), tally), Ok)?;
         }
         complete(plain, group, |lane| {
-            let limits = (level, wave_counts::STORED_BYTES);
-            self.wave.count(limits, kind, (group.pair(lane), weights.0[lane]), tally, pulse)
+            let (limits, pair) = ((level, wave_counts::STORED_BYTES), (group.pair(lane), weights.0[lane]));
+            alone(pair, tally, pulse)?.map_or_else(|| self.wave.count(limits, kind, pair, tally, pulse), Ok)
         })
     }
 }

@@ -204,16 +204,17 @@ mod tests {
         let support = Arc::new(Support::of_pairs(1, |_| (pair.input, pair.output)).unwrap());
         let options = EditModelOptions { kind: EditModelKind::Context, ..Default::default() };
         let model = EditModel::new(&options).unwrap().snapshot();
+        let arcs = model.arcs.renumbered(&support, &model.alphabet).unwrap().unwrap();
         let counts = |stored_bytes| {
             let (limits, pulse) = ((SimdLevel::default(), stored_bytes), &mut Pulse::unobserved());
             let Lattice { mut backoff, mut context, .. } = Lattice::default();
-            let (mut first, mut second) = (BackoffTally::new(&support, &model.arcs).unwrap(), ContextTally::default());
+            let (mut first, mut second) = (BackoffTally::new(&arcs).unwrap(), ContextTally::default());
             let log_probs = [
-                backoff.wave.count(limits, &model.arcs, (pair, 1.0), &mut first, pulse).unwrap(),
-                context.wave.count(limits, model.context.as_ref().unwrap(), (pair, 1.0), &mut second, pulse).unwrap(),
+                backoff.wave.count(limits, &arcs, (pair, 1.0), &mut first, pulse).unwrap(),
+                context.wave.count(limits, model.context.as_deref().unwrap(), (pair, 1.0), &mut second, pulse).unwrap(),
             ];
             let mut counts = EditCounts::zero(Encoding::Symbols, support.clone()).unwrap();
-            first.add_into(&mut counts, &model.arcs.parameters.transitions);
+            first.add_into(&mut counts);
             format!("{log_probs:?} {counts:?} {:?}", second.counts.moves.iter().collect::<Vec<_>>())
         };
         assert_eq!(counts(1), counts(STORED_BYTES));

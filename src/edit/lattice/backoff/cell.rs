@@ -7,27 +7,24 @@
 //! edited(i, j) = edit(i-1, j-1) (substitute(y | x) + [x = y] copy(x))
 //!              + edit(i-1, j) delete(x)
 //!              + edit(i, j-1) insert(y | the next input symbol)
-//! keep(i, j)   = kept(i, j) p(keep | keep) + edited(i, j) p(keep | edit)
-//! edit(i, j)   = kept(i, j) p(edit | keep) + edited(i, j) p(edit | edit)
+//! keep(i, j)   = edited(i, j) + kept(i, j) p(keep | keep)
+//! edit(i, j)   = edited(i, j) + kept(i, j) p(edit | keep) p(keep | edit) / p(edit | edit)
 //! ```
 //!
 //! It starts from kept(0, 0) = 1, and p(output | input) is keep at the last cell, which copies the end of the string.
-//! The arcs come with p(edit | edit) in them, and so `edited` below has it too.
+//! Every edit region closes, so it pays for that as it opens, and each edit's arc pays p(edit | edit).
+
+use std::ops::Add;
 
 use crate::edit::arcs::Arcs;
-use crate::edit::counts::{EDIT, KEEP};
+use crate::edit::counts::KEEP;
 use crate::simd::real::Real;
 use crate::simd::*;
-
-/// The diagonal arc into cell (0, 0). Being negative it matches, and that match starts every path.
-pub(super) const START_ARC: f64 = -1.0;
 
 #[derive(Clone, Copy)]
 pub(super) struct Transitions<V> {
     keep_to_keep: V,
-    keep_to_edit: V,
-
-    leave_ratio: V,
+    opening: V,
 }
 
 /// The paths through a cell, split by the region of their next action.
@@ -40,15 +37,31 @@ pub(super) struct Mass<V> {
 /// What reaches a cell from its neighbours; in the backward sweep, what returns to them.
 #[derive(Clone, Copy)]
 pub(super) struct Inflow<V> {
+    /// As [`matched`] gives it.
     pub diagonal: Mass<V>,
     pub above: V,
     pub left: V,
 }
 
+/// d ln p / d mass, for a cell's two masses and for what edits bring to it, which goes into both.
+#[derive(Clone, Copy)]
+pub(super) struct Beta<V> {
+    pub keep: V,
+    pub edit: V,
+    pub edited: V,
+}
+
+impl<V: Copy + Add<Output = V>> From<Mass<V>> for Beta<V> {
+    #[inline(always)]
+    fn from(Mass { keep, edit }: Mass<V>) -> Self {
+        Self { keep, edit, edited: keep + edit }
+    }
+}
+
 /// The arcs into a cell.
 #[derive(Clone, Copy)]
 pub(super) struct CellArcs<V> {
-    /// Negative where the symbols are the same.
+    /// As [`matched`] gives it.
     pub diagonal: V,
     pub delete: V,
     pub insert: V,
@@ -71,6 +84,12 @@ pub(super) struct Written<V> {
     pub insert: V,
 }
 
+/// Takes the sign off a diagonal arc, and leaves the diagonal's keep only where that says the symbols are the same.
+#[inline(always)]
+pub(super) fn matched<S: Simd, V: Real<S>>(arc: V, diagonal: Mass<V>) -> (V, Mass<V>) {
+    (arc.magnitude(), Mass { keep: arc.if_negative(diagonal.keep), ..diagonal })
+}
+
 impl<V: Copy> Mass<V> {
     #[inline(always)]
     pub fn both(value: V) -> Self {
@@ -83,6 +102,57 @@ impl<V: Copy> RowSums<V> {
     pub fn new(zero: V) -> Self {
         Self { delete: zero, insert: zero, keep_to_keep: zero, keep_to_edit: zero, edit_to_edit: zero }
     }
+
+    #[inline(always)]
+    pub fn transitions(&self) -> [V; 3] {
+        [self.keep_to_keep, self.keep_to_edit, self.edit_to_edit]
+    }
+
+    /// Counts the edits into a cell. An arc's posterior is inflow * arc * beta, and it takes the last two of a [`Beta`].
+    #[inline(always)]
+    pub(super) fn add_edits<S: Simd>(
+        &mut self,
+        arcs: &CellArcs<V>,
+        inflow: &Inflow<V>,
+        [edit, edited]: [V; 2],
+    ) -> Written<V>
+    where
+        V: Real<S>,
+    {
+        let (diagonal, delete) = (inflow.diagonal.edit * arcs.diagonal, inflow.above * arcs.delete);
+        let insert = inflow.left * arcs.insert;
+        let written = Written { diagonal: diagonal * edited, insert: insert * edited };
+        self.delete = delete.times_plus(edited, self.delete);
+        self.insert = self.insert + written.insert;
+        self.edit_to_edit = (diagonal + delete + insert).times_plus(edit, self.edit_to_edit);
+        written
+    }
+
+    /// Both of the backward steps at a cell of row 0 or column 0, which one edit reaches. Takes its arc and the mass that
+    /// it comes from, and gives what returns there and its posterior.
+    #[inline(always)]
+    pub(super) fn along_border<S: Simd>(&mut self, (arc, inflow): (V, V), beta: Beta<V>) -> (V, V)
+    where
+        V: Real<S>,
+    {
+        self.edit_to_edit = (inflow * arc).times_plus(beta.edit, self.edit_to_edit);
+        let outflow = arc * beta.edited;
+        (outflow, inflow * outflow)
+    }
+
+    #[inline(always)]
+    pub fn times<S: Simd>(&self, weights: V) -> Self
+    where
+        V: Real<S>,
+    {
+        Self {
+            delete: self.delete * weights,
+            insert: self.insert * weights,
+            keep_to_keep: self.keep_to_keep * weights,
+            keep_to_edit: self.keep_to_edit * weights,
+            edit_to_edit: self.edit_to_edit * weights,
+        }
+    }
 }
 
 impl<V> Transitions<V> {
@@ -91,11 +161,7 @@ impl<V> Transitions<V> {
     where
         V: Real<S>,
     {
-        Self {
-            keep_to_keep: V::of(simd, arcs.parameters.transitions[KEEP][KEEP]),
-            keep_to_edit: V::of(simd, arcs.parameters.transitions[KEEP][EDIT]),
-            leave_ratio: V::of(simd, arcs.leave_ratio),
-        }
+        Self { keep_to_keep: V::of(simd, arcs.parameters.transitions[KEEP][KEEP]), opening: V::of(simd, arcs.opening) }
     }
 
     /// Cell (0, 0), for paths that start with weight `start`.
@@ -104,16 +170,7 @@ impl<V> Transitions<V> {
     where
         V: Real<S>,
     {
-        Mass { keep: self.keep_to_keep * start, edit: self.keep_to_edit * start }
-    }
-
-    /// Any other cell of row 0 or column 0, which one edit reaches.
-    #[inline(always)]
-    pub fn border<S: Simd>(&self, edited: V) -> Mass<V>
-    where
-        V: Real<S>,
-    {
-        Mass { keep: edited * self.leave_ratio, edit: edited }
+        Mass { keep: self.keep_to_keep * start, edit: self.opening * start }
     }
 
     #[inline(always)]
@@ -121,49 +178,29 @@ impl<V> Transitions<V> {
     where
         V: Real<S>,
     {
-        let kept = arcs.diagonal.if_negative(inflow.diagonal.keep);
-        let from_row_above = inflow.above.times_plus(arcs.delete, inflow.diagonal.edit * arcs.diagonal.magnitude());
-        let edited = inflow.left.times_plus(arcs.insert, from_row_above);
+        let kept = inflow.diagonal.keep;
+        let from_row_above = inflow.above.times_plus(arcs.delete, inflow.diagonal.edit * arcs.diagonal);
+        // The left neighbour comes last, so that one operation separates the cell from it.
         Mass {
-            keep: edited.times_plus(self.leave_ratio, kept * self.keep_to_keep),
-            // Not `edited` plus something: this way, one operation separates a cell from its left neighbour.
-            edit: inflow.left.times_plus(arcs.insert, kept.times_plus(self.keep_to_edit, from_row_above)),
+            keep: inflow.left.times_plus(arcs.insert, kept.times_plus(self.keep_to_keep, from_row_above)),
+            edit: inflow.left.times_plus(arcs.insert, kept.times_plus(self.opening, from_row_above)),
         }
     }
 
-    /// Differentiates [`Self::forward`]. `beta` is d ln p / d mass, so inflow * arc * beta is an arc's posterior.
+    /// Differentiates [`Self::forward`], and counts the transitions out of the keep region.
     #[inline(always)]
-    pub fn backward<S: Simd>(
-        &self,
-        arcs: &CellArcs<V>,
-        inflow: &Inflow<V>,
-        beta: Mass<V>,
-        sums: &mut RowSums<V>,
-    ) -> (Inflow<V>, Written<V>)
+    pub fn backward<S: Simd>(&self, arcs: &CellArcs<V>, kept: V, beta: Beta<V>, sums: &mut RowSums<V>) -> Inflow<V>
     where
         V: Real<S>,
     {
-        let beta_kept = beta.edit.times_plus(self.keep_to_edit, beta.keep * self.keep_to_keep);
-        let beta_edited = beta.keep.times_plus(self.leave_ratio, beta.edit);
-        let outflow = Inflow {
-            diagonal: Mass {
-                keep: arcs.diagonal.if_negative(beta_kept),
-                edit: arcs.diagonal.magnitude() * beta_edited,
-            },
-            above: arcs.delete * beta_edited,
-            left: arcs.insert * beta_edited,
-        };
-        let written =
-            Written { diagonal: inflow.diagonal.edit * outflow.diagonal.edit, insert: inflow.left * outflow.left };
-        sums.delete = inflow.above.times_plus(outflow.above, sums.delete);
-        sums.insert = sums.insert + written.insert;
-
-        let kept = arcs.diagonal.if_negative(inflow.diagonal.keep);
-        let from_row_above = inflow.above.times_plus(arcs.delete, inflow.diagonal.edit * arcs.diagonal.magnitude());
         sums.keep_to_keep = kept.times_plus(beta.keep, sums.keep_to_keep);
         sums.keep_to_edit = kept.times_plus(beta.edit, sums.keep_to_edit);
-        sums.edit_to_edit =
-            inflow.left.times_plus(arcs.insert, from_row_above).times_plus(beta.edit, sums.edit_to_edit);
-        (outflow, written)
+        let beta_kept = beta.edit.times_plus(self.opening, beta.keep * self.keep_to_keep);
+
+        Inflow {
+            diagonal: Mass { keep: kept.if_positive(beta_kept), edit: arcs.diagonal * beta.edited },
+            above: arcs.delete * beta.edited,
+            left: arcs.insert * beta.edited,
+        }
     }
 }

@@ -3,21 +3,22 @@
 //! A cell's arcs are those into it, so tables by position start with a place for the symbol before the string.
 
 mod cell;
-pub(super) mod plain;
+mod ids;
+mod patch;
+pub(super) mod short;
 pub(super) mod single;
 pub(super) mod tally;
+pub(super) mod tiles;
 
 use std::ops::Range;
 
-use self::cell::{CellArcs, Inflow, Mass, RowSums, START_ARC, Transitions};
-
+use self::cell::{Beta, CellArcs, Inflow, Mass, RowSums, Transitions, matched};
 use super::group::{Strings, table};
 use super::kind::{CellsOf, Flow, Kind};
 use super::place::Place;
-use crate::edit::arcs::Arcs;
+use crate::edit::arcs::{Arcs, START_ARC};
 use crate::error::Result;
 use crate::simd::math::Floats;
-
 use crate::simd::*;
 
 /// Those of a [`Mass`], in its order.
@@ -41,7 +42,6 @@ pub(super) struct Rows<'a, V, const W: usize> {
     lookups: &'a Lookups,
     place: Place<W>,
     insertions: &'a [f64],
-
     transitions: Transitions<V>,
     /// Of the symbol that each row has just read.
     delete: V,
@@ -76,8 +76,8 @@ impl Kind<MASSES> for Arcs {
         let inserts = table::<_, L>(&mut lookups.inserts, row_ids.len(), 0.0)?;
         for ((ids, deletes), inserts) in row_ids.iter().zip(deletes).zip(&mut *inserts) {
             let arcs: [_; L] = std::array::from_fn(|lane| by_row[ids[lane] as usize]);
-            *deletes = std::array::from_fn(|lane| arcs[lane].delete);
-            *inserts = std::array::from_fn(|lane| arcs[lane].insert);
+            *deletes = std::array::from_fn(|lane| arcs[lane][0]);
+            *inserts = std::array::from_fn(|lane| arcs[lane][1]);
         }
         for lane in 0..L {
             inserts[margin + 1 + pairs.inputs.lengths[lane] as usize][lane] = self.insert_at_end;
@@ -99,7 +99,6 @@ impl Kind<MASSES> for Arcs {
     ) -> Rows<'a, V, W> {
         Rows {
             arcs: self,
-
             lookups,
             place,
             insertions: &lookups.insertions,
@@ -141,24 +140,25 @@ impl Kind<MASSES> for Arcs {
         cells: &CellsOf<Self, V, MASSES, W>,
         inflow: &Flow<V, MASSES>,
     ) -> [V; MASSES] {
-        let Mass { keep, edit } = cells.rows.transitions.forward(&arcs_into(cells), &inflow.into());
+        let (arcs, inflow) = entering(cells, inflow);
+        let Mass { keep, edit } = cells.rows.transitions.forward(&arcs, &inflow);
         [keep, edit]
     }
 
     #[inline(always)]
     fn cut_off<S: Simd, V: Floats<S>, const W: usize>(
         cells: &CellsOf<Self, V, MASSES, W>,
-        _: &Flow<V, MASSES>,
+        inflow: &Flow<V, MASSES>,
     ) -> Option<[V::Mask; 3]> {
         if !cells.rows.lookups.has_unseen_output {
             return None;
         }
-        let CellArcs { diagonal, delete, insert } = arcs_into(cells);
+        let (CellArcs { diagonal, delete, insert }, _) = entering(cells, inflow);
         Some([diagonal.simd_eq(0.0), delete.simd_eq(0.0), insert.simd_eq(0.0)])
     }
 
     fn bits_per_step(&self) -> f64 {
-        self.bits_per_step
+        -self.least_step.log2()
     }
 
     #[inline(always)]
@@ -173,25 +173,24 @@ impl Kind<MASSES> for Arcs {
         &[keep, edit]: &[V; MASSES],
         ((sums, weights), posterior): (&mut (RowSums<V>, V), &mut Stored<W>),
     ) -> (Flow<V, MASSES>, V) {
-        let (Inflow { diagonal, above, left }, written) =
-            cells.rows.transitions.backward(&arcs_into(cells), &inflow.into(), Mass { keep, edit }, sums);
+        let (arcs, inflow) = entering(cells, inflow);
+        let beta = Beta::from(Mass { keep, edit });
+        let Inflow { diagonal, above, left } = cells.rows.transitions.backward(&arcs, inflow.diagonal.keep, beta, sums);
+        let written = sums.add_edits(&arcs, &inflow, [beta.edit, beta.edited]);
         *posterior = Stored::of(written.diagonal * *weights);
         (Flow { diagonal: [diagonal.keep, diagonal.edit], above: [above; 2], left: [left; 2] }, written.insert)
     }
 }
 
-impl<V: Copy> From<&Flow<V, MASSES>> for Inflow<V> {
-    #[inline(always)]
-    fn from(&Flow { diagonal: [keep, edit], above: [_, above], left: [_, left] }: &Flow<V, MASSES>) -> Self {
-        Self { diagonal: Mass { keep, edit }, above, left }
-    }
-}
-
 #[inline(always)]
-fn arcs_into<S: Simd, V: Floats<S>, const W: usize>(cells: &CellsOf<Arcs, V, MASSES, W>) -> CellArcs<V> {
-    let (&Rows { insertions, delete, insert, .. }, simd) = (cells.rows, cells.rows.delete.token());
+fn entering<S: Simd, V: Floats<S>, const W: usize>(
+    cells: &CellsOf<Arcs, V, MASSES, W>,
+    &Flow { diagonal: [keep, edit], above: [_, above], left: [_, left] }: &Flow<V, MASSES>,
+) -> (CellArcs<V>, Inflow<V>) {
+    let (&Rows { insertions, delete, insert, .. }, simd) = (cells.rows, keep.token());
     let insert = insert * V::from_slice(simd, cells.column.columns(insertions));
-    CellArcs { diagonal: cells.crossing.load(simd), delete, insert }
+    let (arc, diagonal) = matched(cells.crossing.load(simd), Mass { keep, edit });
+    (CellArcs { diagonal: arc, delete, insert }, Inflow { diagonal, above, left })
 }
 
 #[inline(never)]

@@ -2,14 +2,14 @@
 
 use fearless_simd::f64x2;
 
-use super::cell::{CellArcs, Inflow, Mass, Transitions};
+use super::cell::{CellArcs, Inflow, Mass, Transitions, matched};
 use crate::edit::arcs::Arcs;
 use crate::edit::lattice::{PLAIN_LENGTH, Pair, START, START_EXPONENT, TRUSTED};
 use crate::simd::math::ln_scaled;
 use crate::simd::real::{Real, Scalar};
 use crate::simd::*;
 
-const LONGEST_OUTPUT: usize = 48;
+const LONGEST_OUTPUT: usize = 96;
 
 #[derive(Clone, Copy, Default)]
 struct Column {
@@ -27,13 +27,20 @@ pub(in crate::edit::lattice) fn score(level: SimdLevel, arcs: &Arcs, pair: Pair)
         return None;
     }
     // Clearing room for the longest output would be a tenth of a word's time.
-    let (mut few, mut many);
-    let columns: &mut [Column] = if pair.output.len() <= 12 {
-        few = [Column::default(); 12];
-        &mut few
-    } else {
-        many = [Column::default(); LONGEST_OUTPUT];
-        &mut many
+    let (mut word, mut phrase, mut line);
+    let columns: &mut [Column] = match pair.output.len() {
+        ..=12 => {
+            word = [Column::default(); 12];
+            &mut word
+        }
+        13..=40 => {
+            phrase = [Column::default(); 40];
+            &mut phrase
+        }
+        _ => {
+            line = [Column::default(); LONGEST_OUTPUT];
+            &mut line
+        }
     };
     vectorized!(level.narrow(), simd => score_with(simd, arcs, pair, columns))
 }
@@ -43,7 +50,7 @@ fn score_with<S: Simd>(simd: S, arcs: &Arcs, Pair { input, output, .. }: Pair, c
     let transitions = Transitions::<Scalar<S>>::new(simd, arcs);
     let (row_lookup, column_lookup, table) = (arcs.row_lookup(), arcs.column_lookup(), arcs.diagonals());
     let insert_before =
-        |i: usize| input.get(i).map_or(arcs.insert_at_end, |&x| arcs.rows[row_lookup.id(x) as usize].insert);
+        |i: usize| input.get(i).map_or(arcs.insert_at_end, |&x| arcs.rows[row_lookup.id(x) as usize][1]);
 
     let columns = &mut columns[..output.len()];
 
@@ -52,16 +59,15 @@ fn score_with<S: Simd>(simd: S, arcs: &Arcs, Pair { input, output, .. }: Pair, c
     for (column, &symbol) in columns.iter_mut().zip(output) {
         let id = column_lookup.id(symbol);
         let insertion = arcs.insertions[id as usize];
-        left = transitions.border(left.edit * Scalar::of(simd, insert * insertion));
+        left = Mass::both(left.edit * Scalar::of(simd, insert * insertion));
         *column = Column { symbol, id, insertion, mass: Mass { keep: left.keep.0, edit: left.edit.0 } };
         all_seen &= id < column_lookup.unseen();
     }
     for (i, &symbol) in input.iter().enumerate() {
         let row = row_lookup.id(symbol);
-        let (delete, insert) =
-            (Scalar::of(simd, arcs.rows[row as usize].delete), Scalar::of(simd, insert_before(i + 1)));
+        let (delete, insert) = (Scalar::of(simd, arcs.rows[row as usize][0]), Scalar::of(simd, insert_before(i + 1)));
         let mut diagonal = first;
-        first = transitions.border(first.edit * delete);
+        first = Mass::both(first.edit * delete);
         left = first;
         // A macro, as a closure would not be inlined into both of its uses.
         macro_rules! sweep_row {
@@ -69,13 +75,10 @@ fn score_with<S: Simd>(simd: S, arcs: &Arcs, Pair { input, output, .. }: Pair, c
                 for $column in columns.iter_mut() {
                     let above =
                         Mass { keep: Scalar::of(simd, $column.mass.keep), edit: Scalar::of(simd, $column.mass.edit) };
+                    let (arc, matched) = matched(Scalar::of(simd, $diagonal_arc), diagonal);
                     left = transitions.forward(
-                        &CellArcs {
-                            diagonal: Scalar::of(simd, $diagonal_arc),
-                            delete,
-                            insert: insert * Scalar::of(simd, $column.insertion),
-                        },
-                        &Inflow { diagonal, above: above.edit, left: left.edit },
+                        &CellArcs { diagonal: arc, delete, insert: insert * Scalar::of(simd, $column.insertion) },
+                        &Inflow { diagonal: matched, above: above.edit, left: left.edit },
                     );
                     ($column.mass, diagonal) = (Mass { keep: left.keep.0, edit: left.edit.0 }, above);
                 }

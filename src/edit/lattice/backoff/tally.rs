@@ -9,20 +9,23 @@ use crate::edit::counts::{COPY, DELETE, EDIT, EditCounts, INSERT, KEEP, SUBSTITU
 use crate::edit::lattice::group::Strings;
 use crate::edit::lattice::kind::Tally;
 use crate::edit::lattice::place::Place;
-use crate::edit::support::{Lookup, Support, SymbolSet};
+use crate::edit::support::Support;
 use crate::error::Result;
 use crate::memory;
 use crate::simd::math::Floats;
 use crate::simd::*;
 
-/// Counts by the rows and columns of the corpus's support, with a spare one of each for whatever has no symbol.
+/// Counts by the rows and columns of some arcs, which have the corpus's support. What is past that is thrown away.
 pub(in crate::edit) struct BackoffTally<'a> {
-    pub(super) support: &'a Support,
-    /// Whether the model has seen all of its symbols.
-    pub(super) is_covered: bool,
+    arcs: &'a Arcs,
     /// Of the pairs in hand.
     row_ids: Vec<u32>,
     column_ids: Vec<u32>,
+    pub(super) sums: Sums<'a>,
+}
+
+pub(super) struct Sums<'a> {
+    support: &'a Support,
     /// As in [`RowSums`].
     transitions: [f64; 3],
     edits: Vec<[f64; 4]>,
@@ -39,98 +42,31 @@ enum Diagonals {
 }
 
 impl<'a> BackoffTally<'a> {
-    pub fn new(support: &'a Support, arcs: &Arcs) -> Result<Self> {
-        let (rows, columns) = (support.inputs.len() + 1, support.outputs.len() + 1);
+    pub fn new(arcs: &'a Arcs) -> Result<Self> {
+        let (support, rows, columns) = (&*arcs.parameters.support, arcs.rows.len(), arcs.insertions.len());
         let dense = support.is_full().then(|| memory::filled(rows * columns, 0.0)).transpose()?;
-        let knows =
-            |lookup: Lookup, set: &SymbolSet| set.symbols().iter().all(|&symbol| lookup.id(symbol) < lookup.unseen());
-        Ok(Self {
+        let sums = Sums {
             support,
-            is_covered: knows(arcs.row_lookup(), &support.inputs) && knows(arcs.column_lookup(), &support.outputs),
-            row_ids: Vec::new(),
-            column_ids: Vec::new(),
             transitions: [0.0; 3],
             edits: memory::filled(rows, [0.0; 4])?,
             insertions: memory::filled(columns, 0.0)?,
             diagonals: dense.map_or_else(|| Diagonals::Sparse(HashMap::default()), Diagonals::Dense),
-        })
+        };
+        Ok(Self { arcs, row_ids: Vec::new(), column_ids: Vec::new(), sums })
     }
 
-    /// Adds the edits of rows that have just read the symbols `read` and look ahead to the symbols `next`.
-    #[inline(always)]
-    pub(super) fn add_edits<S: Simd, V: Floats<S>, const W: usize>(
-        &mut self,
-        sums: &RowSums<V>,
-        weights: V,
-        read: &[u32; W],
-        next: &[u32; W],
-    ) {
-        let (edits, delete, insert) = (self.edits.as_mut_slice(), sums.delete * weights, sums.insert * weights);
-        for lane in 0..W {
-            edits[read[lane] as usize][DELETE] += delete[lane];
-            edits[next[lane] as usize][INSERT] += insert[lane];
-        }
-    }
-
-    #[inline(always)]
-    pub(super) fn add_transitions<S: Simd, V: Floats<S>>(&mut self, sums: &RowSums<V>, weights: V) {
-        self.transitions[0] += (sums.keep_to_keep * weights).reduce_sum();
-        self.transitions[1] += (sums.keep_to_edit * weights).reduce_sum();
-        self.transitions[2] += (sums.edit_to_edit * weights).reduce_sum();
-    }
-
-    /// Takes the columns and the counts of some cells of the given rows.
-    #[inline(always)]
-    pub(super) fn add_diagonals<'b, const W: usize>(
-        &mut self,
-        rows: &[u32; W],
-        cells: impl ExactSizeIterator<Item = (&'b [u32; W], &'b [f64; W])>,
-    ) -> Result<()> {
-        match &mut self.diagonals {
-            Diagonals::Dense(table) => {
-                let table = table.as_mut_slice();
-                let starts: [u32; W] = std::array::from_fn(|lane| rows[lane] * self.insertions.len() as u32);
-                for (columns, counts) in cells {
-                    for lane in 0..W {
-                        table[starts[lane].wrapping_add(columns[lane]) as usize] += counts[lane];
-                    }
-                }
-            }
-            Diagonals::Sparse(entries) => {
-                let room = cells.len() * W;
-                entries.try_reserve(room).map_err(|_| memory::exhausted::<(usize, f64)>(entries.len() + room))?;
-                for (columns, counts) in cells {
-                    add_sparse(entries, self.support, (rows, columns), counts);
-                }
-            }
-        }
-        Ok(())
-    }
-
-    #[inline(always)]
-    pub(super) fn add_insertions<const W: usize>(
-        &mut self,
-        columns: &[[u32; W]],
-        counts: &[[f64; W]],
-        weights: &[f64; W],
-    ) {
-        for (ids, counts) in columns.iter().zip(counts) {
-            (0..W).for_each(|lane| self.insertions[ids[lane] as usize] += counts[lane] * weights[lane]);
-        }
-    }
-
-    /// Adds everything to counts on the same support. `p` holds the transition probabilities that were in force.
-    pub fn add_into(self, counts: &mut EditCounts, p: &[[f64; 2]; 2]) {
-        let [kept, changes, edited] = self.transitions;
-        let changes = changes * p[KEEP][EDIT];
-        add_to(&mut counts.transitions[KEEP], &[kept * p[KEEP][KEEP], changes]);
+    /// Adds everything to counts on the same support.
+    pub fn add_into(self, counts: &mut EditCounts) {
+        let Sums { support, transitions: [kept, changes, edited], edits, insertions, diagonals } = self.sums;
+        let (kept, changes) = (kept * self.arcs.parameters.transitions[KEEP][KEEP], changes * self.arcs.opening);
+        add_to(&mut counts.transitions[KEEP], &[kept, changes]);
         add_to(&mut counts.transitions[EDIT], &[changes, edited]);
-        add_to(counts.edits.as_flattened_mut(), self.edits.as_flattened());
-        add_to(&mut counts.insertions, &self.insertions);
-        match self.diagonals {
+        add_to(counts.edits.as_flattened_mut(), edits.as_flattened());
+        add_to(&mut counts.insertions, &insertions);
+        match diagonals {
             Diagonals::Dense(table) => {
-                for (row, values) in table.chunks(self.insertions.len()).enumerate() {
-                    add_to(&mut counts.substitutions[self.support.entries(row)], values);
+                for (row, values) in table.chunks(insertions.len()).enumerate() {
+                    add_to(&mut counts.substitutions[support.entries(row)], values);
                 }
             }
             Diagonals::Sparse(entries) => {
@@ -155,10 +91,69 @@ impl<'a> BackoffTally<'a> {
     }
 }
 
+impl Sums<'_> {
+    /// Adds the edits of rows that have just read the symbols `read` and look ahead to the symbols `next`.
+    #[inline(always)]
+    pub fn add_edits<S: Simd, V: Floats<S>, const W: usize>(
+        &mut self,
+        sums: &RowSums<V>,
+        read: &[u32; W],
+        next: &[u32; W],
+    ) {
+        let edits = self.edits.as_mut_slice();
+        for lane in 0..W {
+            edits[read[lane] as usize][DELETE] += sums.delete[lane];
+            edits[next[lane] as usize][INSERT] += sums.insert[lane];
+        }
+    }
+
+    #[inline(always)]
+    pub fn add_transitions<S: Simd, V: Floats<S>>(&mut self, sums: [V; 3]) {
+        for k in 0..sums.len() {
+            self.transitions[k] += sums[k].reduce_sum();
+        }
+    }
+
+    /// Takes the columns and the counts of each of `length` cells of the given rows.
+    #[inline(always)]
+    pub fn add_diagonals<const W: usize>(
+        &mut self,
+        (rows, length): (&[u32; W], usize),
+        mut cell: impl FnMut(usize) -> ([u32; W], [f64; W]),
+    ) -> Result<()> {
+        match &mut self.diagonals {
+            Diagonals::Dense(table) => {
+                let table = table.as_mut_slice();
+                let starts: [u32; W] = std::array::from_fn(|lane| rows[lane] * self.insertions.len() as u32);
+                for j in 0..length {
+                    let (columns, counts) = cell(j);
+                    for lane in 0..W {
+                        table[starts[lane].wrapping_add(columns[lane]) as usize] += counts[lane];
+                    }
+                }
+            }
+            Diagonals::Sparse(entries) => {
+                let room = length * W;
+                entries.try_reserve(room).map_err(|_| memory::exhausted::<(usize, f64)>(entries.len() + room))?;
+                for j in 0..length {
+                    let (columns, counts) = cell(j);
+                    add_sparse(entries, self.support, (rows, &columns), &counts);
+                }
+            }
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn add_insertions<const W: usize>(&mut self, columns: &[u32; W], counts: &[f64; W]) {
+        (0..W).for_each(|lane| self.insertions[columns[lane] as usize] += counts[lane]);
+    }
+}
+
 impl Tally<Arcs, MASSES> for BackoffTally<'_> {
     #[inline(never)]
     fn look_up<const L: usize>(&mut self, pairs: &Strings<L>, margin: usize) -> Result<()> {
-        let (rows, columns) = (self.support.inputs.lookup(), self.support.outputs.lookup());
+        let (rows, columns) = (self.sums.support.inputs.lookup(), self.sums.support.outputs.lookup());
         let (ids, _) = pairs.inputs.look_up((margin + 1, 1), (rows.unseen(), rows), &mut self.row_ids)?;
         for lane in 0..L {
             ids[margin + 1 + pairs.inputs.lengths[lane] as usize][lane] = rows.unseen();
@@ -173,11 +168,8 @@ impl Tally<Arcs, MASSES> for BackoffTally<'_> {
         posteriors: &[Stored<W>],
         _: V,
     ) -> Result<()> {
-        let column_ids = std::mem::take(&mut self.column_ids);
-        let cells = posteriors.iter().enumerate().map(|(j, counts)| (first.ahead(j).columns(&column_ids), &counts.0));
-        let added = self.add_diagonals(&rows.rows(&self.row_ids), cells);
-        self.column_ids = column_ids;
-        added
+        let cell = |j: usize| (*first.ahead(j).columns(&self.column_ids), posteriors[j].0);
+        self.sums.add_diagonals((&rows.rows(&self.row_ids), posteriors.len()), cell)
     }
 
     #[inline(always)]
@@ -187,15 +179,16 @@ impl Tally<Arcs, MASSES> for BackoffTally<'_> {
         (sums, _): &(RowSums<V>, V),
         weights: V,
     ) {
-        self.add_edits(sums, weights, &place.rows(&self.row_ids), &place.ahead(1).rows(&self.row_ids));
-        self.add_transitions(sums, weights);
+        let sums = &sums.times(weights);
+        self.sums.add_edits(sums, &place.rows(&self.row_ids), &place.ahead(1).rows(&self.row_ids));
+        self.sums.add_transitions(sums.transitions());
     }
 
     #[inline(always)]
     fn add_columns<const L: usize>(&mut self, posteriors: &[[f64; L]], weights: &[f64; L]) -> Result<()> {
-        let column_ids = std::mem::take(&mut self.column_ids);
-        self.add_insertions(column_ids.as_chunks().0, posteriors, weights);
-        self.column_ids = column_ids;
+        for (ids, counts) in self.column_ids.as_chunks::<L>().0.iter().zip(posteriors) {
+            self.sums.add_insertions(ids, &std::array::from_fn(|lane| counts[lane] * weights[lane]));
+        }
         Ok(())
     }
 }

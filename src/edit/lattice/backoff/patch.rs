@@ -1,0 +1,383 @@
+//! The backoff model's fast kernel: a rectangle of cells in each lane, in plain doubles, with arcs from the dense table.
+//!
+//! Masses enter from row 0 and column 0, which lie just outside, and leave along the bottom and the right; betas go the
+//! other way. A patch holds some [short](super::short) pairs whole, or some [tiles](super::tiles) of a long one.
+
+use std::ops::{Range, RangeInclusive};
+
+use fearless_simd::f64x4;
+
+use super::cell::{Beta, CellArcs, Inflow, Mass, RowSums, Transitions, matched};
+use super::tally::Sums;
+use crate::edit::arcs::Arcs;
+use crate::edit::lattice::START;
+use crate::edit::lattice::kind::{load, store};
+use crate::error::Result;
+use crate::memory;
+use crate::simd::slices::two_by_lane;
+use crate::simd::*;
+
+/// Each lane has a row of the table to read, and registers hold no more addresses.
+pub(super) const W: usize = 4;
+/// A pair's weight starts its betas, which have room for these.
+pub(super) const WEIGHTS: RangeInclusive<f64> = 1e-20..=1e20;
+
+/// Masses in the forward sweep, and betas in the backward one.
+pub(super) type Cell = Mass<Stored<W>>;
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Column {
+    /// In the row where the sweep stands.
+    pub cell: Cell,
+    insertion: Stored<W>,
+    ids: [u32; W],
+}
+
+#[derive(Clone, Copy, Default)]
+pub(super) struct Row {
+    /// In column 0.
+    pub left: Cell,
+    /// In the last column.
+    pub right: Cell,
+    delete: Stored<W>,
+    /// Before its symbol, so in the row above.
+    insert: Stored<W>,
+    ids: [u32; W],
+}
+
+/// What the backward sweep needs of a cell.
+#[derive(Clone, Copy, Default)]
+struct Recorded {
+    edit: Stored<W>,
+    kept: Stored<W>,
+    diagonal_arc: Stored<W>,
+}
+
+impl Recorded {
+    /// Takes the row's deletion and insertion.
+    #[inline(always)]
+    fn arcs<S: Simd>(&self, column: &Column, (delete, insert): (f64x4<S>, f64x4<S>)) -> CellArcs<f64x4<S>> {
+        let simd = delete.token();
+        CellArcs {
+            diagonal: self.diagonal_arc.load(simd),
+            delete,
+            insert: insert * column.insertion.load::<S, f64x4<S>>(simd),
+        }
+    }
+}
+
+/// What the backward sweep keeps for a column.
+#[derive(Clone, Copy, Default)]
+struct Counted {
+    /// The last two of its [`Beta`] in the row in hand.
+    beta: [Stored<W>; 2],
+    /// The posterior of inserting its symbol, in all rows so far.
+    insert: Stored<W>,
+}
+
+/// For each lane, the length of its input and the id that follows it; or none if all end at the border after the patch.
+pub(super) type Ends = Option<[(usize, u32); W]>;
+
+/// Scratch space.
+#[derive(Default)]
+pub(super) struct Patch {
+    /// One more row follows the last, for its symbol.
+    pub rows: Vec<Row>,
+    pub columns: Vec<Column>,
+    height: usize,
+    width: usize,
+    /// Whether row 0 and column 0 are the lattice's own, which one edit leads along.
+    is_whole: bool,
+    record: Vec<Recorded>,
+    counted: Vec<Counted>,
+    /// As in [`RowSums`].
+    transitions: [Stored<W>; 3],
+}
+
+#[inline(always)]
+fn read<S: Simd>(simd: S, cell: &Cell) -> Mass<f64x4<S>> {
+    Mass { keep: cell.keep.load(simd), edit: cell.edit.load(simd) }
+}
+
+#[inline(always)]
+fn written<S: Simd>(mass: Mass<f64x4<S>>) -> Cell {
+    Mass { keep: Stored::of(mass.keep), edit: Stored::of(mass.edit) }
+}
+
+impl Patch {
+    #[inline(always)]
+    pub fn resize(&mut self, height: usize, width: usize) -> Result<()> {
+        (self.height, self.width) = (height, width);
+        memory::grow(&mut self.rows, height + 2, Row::default())?;
+        memory::grow(&mut self.columns, width + 1, Column::default())
+    }
+
+    /// Starts whole lattices, from strings as long as the patch. Gives `None` unless every symbol is a seen and small one.
+    #[inline(never)]
+    pub fn load_symbols(
+        &mut self,
+        (level, arcs): (SimdLevel, &Arcs),
+        (inputs, ends): ([&[u32]; W], Ends),
+        outputs: [&[u32]; W],
+    ) -> Option<()> {
+        vectorized!(level.narrow(), simd => {
+            let (rows, columns) = (arcs.row_lookup(), arcs.column_lookup());
+            self.load_rows((simd, arcs), (inputs, ends), (|symbol| rows.direct_id(symbol), rows.unseen() as usize))?;
+            self.load_columns((simd, arcs), (outputs, true), (|symbol| columns.direct_id(symbol), columns.unseen() as usize))
+        })
+    }
+
+    /// The same from strings of any ids. Nothing enters a patch that is not whole until the caller puts it in place.
+    #[inline(never)]
+    pub fn load_ids(
+        &mut self,
+        (level, arcs): (SimdLevel, &Arcs),
+        (inputs, ends): ([&[u32]; W], Ends),
+        outputs: [&[u32]; W],
+        is_whole: bool,
+    ) {
+        vectorized!(level.narrow(), simd => {
+            self.load_rows((simd, arcs), (inputs, ends), (Some, arcs.rows.len()));
+            self.load_columns((simd, arcs), (outputs, is_whole), (Some, arcs.insertions.len()));
+            if !is_whole {
+                self.rows[..=self.height].iter_mut().for_each(|row| row.left = Cell::default());
+            }
+        });
+    }
+
+    /// Gives up at a symbol whose id is missing, or not below the limit.
+    #[inline(always)]
+    fn load_rows<S: Simd>(
+        &mut self,
+        (simd, arcs): (S, &Arcs),
+        (inputs, ends): ([&[u32]; W], Ends),
+        (id_of, limit): (impl Fn(u32) -> Option<u32>, usize),
+    ) -> Option<()> {
+        let inputs: [_; W] = std::array::from_fn(|lane| &inputs[lane][..self.height]);
+        let (rows, known) = (&mut self.rows[1..self.height + 2], &arcs.rows[..limit]);
+        for position in 0..self.height {
+            let (row, mut found) = (&mut rows[position], [&[][..]; W]);
+            for lane in 0..W {
+                row.ids[lane] = id_of(inputs[lane][position])?;
+                found[lane] = known.get(row.ids[lane] as usize)?;
+            }
+            let [delete, insert] = two_by_lane::<S, f64x4<S>, W>(simd, found, 0);
+            (row.delete, row.insert) = (Stored::of(delete), Stored::of(insert));
+        }
+        (rows[self.height].insert, rows[self.height].ids) = (Stored([arcs.insert_at_end; W]), [arcs.border(); W]);
+        for (lane, (end, id)) in ends.into_iter().flatten().enumerate() {
+            (rows[end].insert.0[lane], rows[end].ids[lane]) = (arcs.rows[id as usize][1], id);
+        }
+        Some(())
+    }
+
+    #[inline(always)]
+    fn load_columns<S: Simd>(
+        &mut self,
+        (simd, arcs): (S, &Arcs),
+        (outputs, is_whole): ([&[u32]; W], bool),
+        (id_of, limit): (impl Fn(u32) -> Option<u32>, usize),
+    ) -> Option<()> {
+        let outputs: [_; W] = std::array::from_fn(|lane| &outputs[lane][..self.width]);
+        let (columns, known) = (&mut self.columns[..self.width + 1], &arcs.insertions[..limit]);
+        let corner = Transitions::new(simd, arcs).start(f64x4::splat(simd, if is_whole { START } else { 0.0 }));
+        let (mut edit, insert) = (corner.edit, self.rows[1].insert.load::<S, f64x4<S>>(simd));
+        (columns[0].cell, self.is_whole) = (written(corner), is_whole);
+        for position in 0..self.width {
+            let (column, mut found) = (&mut columns[position + 1], [0.0; W]);
+            for lane in 0..W {
+                column.ids[lane] = id_of(outputs[lane][position])?;
+                found[lane] = *known.get(column.ids[lane] as usize)?;
+            }
+            let insertion = f64x4::load_array(simd, found);
+            edit *= insert * insertion;
+            (column.cell, column.insertion) = (written(Mass::both(edit)), Stored::of(insertion));
+        }
+        Some(())
+    }
+
+    /// Comes before a forward sweep that records, once what enters is in place.
+    #[inline(always)]
+    pub fn start_record(&mut self) -> Result<()> {
+        memory::grow(&mut self.record, (self.height + 1) * (self.width + 1), Recorded::default())?;
+        self.record[..=self.width]
+            .iter_mut()
+            .zip(&self.columns)
+            .for_each(|(kept, column)| kept.edit = column.cell.edit);
+        Ok(())
+    }
+
+    /// Sweeps some rows, which follow those that are done.
+    #[inline(never)]
+    pub fn forward<const RECORD: bool>(&mut self, level: SimdLevel, arcs: &Arcs, rows: Range<usize>) {
+        vectorized!(level.narrow(), simd => self.sweep_forward::<_, RECORD>(simd, arcs, rows))
+    }
+
+    #[inline(always)]
+    fn sweep_forward<S: Simd, const RECORD: bool>(&mut self, simd: S, arcs: &Arcs, range: Range<usize>) {
+        let (transitions, (table, table_width)) = (Transitions::new(simd, arcs), arcs.diagonals().unwrap_or_default());
+        let (rows, (edge, columns)) = (&mut self.rows[..=range.end], self.columns[..=self.width].split_at_mut(1));
+        let stride = columns.len() + 1;
+        let mut record = if RECORD { &mut self.record[range.start * stride..] } else { &mut [] };
+        for i in range {
+            let (row, mut table_rows) = (&rows[i], [&table[..0]; W]);
+            for lane in 0..W {
+                let start = row.ids[lane] as usize * table_width as u32 as usize;
+                table_rows[lane] = &table[start..start + table_width as u32 as usize];
+            }
+            let (delete, insert) = (row.delete.load(simd), rows[i + 1].insert.load::<S, f64x4<S>>(simd));
+            let mut diagonal = read(simd, &edge[0].cell);
+            let mut left = if self.is_whole { Mass::both(diagonal.edit * delete) } else { read(simd, &row.left) };
+            edge[0].cell = written(left);
+            let recorded;
+            (recorded, record) = record.split_at_mut(if RECORD { stride } else { 0 });
+            let (first, recorded) = recorded.split_at_mut(usize::from(RECORD));
+            let recorded = &mut recorded[..if RECORD { columns.len() } else { 0 }];
+            first.iter_mut().for_each(|first| first.edit = Stored::of(left.edit));
+            for j in 0..columns.len() {
+                let column = &mut columns[j];
+                let arc = f64x4::from_fn(simd, |lane| table_rows[lane][column.ids[lane] as usize]);
+                let (above, (arc, matched)) = (read(simd, &column.cell), matched(arc, diagonal));
+                left = transitions.forward(
+                    &CellArcs { diagonal: arc, delete, insert: insert * column.insertion.load::<S, f64x4<S>>(simd) },
+                    &Inflow { diagonal: matched, above: above.edit, left: left.edit },
+                );
+                (column.cell, diagonal) = (written(left), above);
+                if RECORD {
+                    recorded[j] = Recorded {
+                        edit: Stored::of(left.edit),
+                        kept: Stored::of(matched.keep),
+                        diagonal_arc: Stored::of(arc),
+                    };
+                }
+            }
+            if !self.is_whole {
+                rows[i].right = written(left);
+            }
+        }
+    }
+
+    /// Follows a forward sweep that recorded. Nothing enters the backward sweep until the caller puts it in place.
+    #[inline(always)]
+    pub fn turn_back(&mut self) -> Result<()> {
+        memory::grow(&mut self.counted, self.width + 1, Counted::default())?;
+
+        for (column, counted) in self.columns[..=self.width].iter_mut().zip(&mut self.counted) {
+            (column.cell, counted.insert) = Default::default();
+        }
+        self.transitions = Default::default();
+        if !self.is_whole {
+            self.rows[..=self.height].iter_mut().for_each(|row| row.right = Cell::default());
+        }
+        Ok(())
+    }
+
+    /// Sweeps back over some rows, which precede those that are done, and counts their posteriors.
+    #[inline(never)]
+    pub fn backward(&mut self, level: SimdLevel, arcs: &Arcs, rows: Range<usize>, tally: &mut Sums) -> Result<()> {
+        vectorized!(level.narrow(), simd => {
+            for i in rows.clone().rev() {
+                // In one loop, the two would spill their sums, and wait on them.
+                let mut sums = self.sums(simd);
+                self.backward_row(simd, arcs, i, &mut sums);
+                self.count_row(simd, i, &mut sums, tally)?;
+                store(&sums.transitions(), &mut self.transitions, 0..3);
+            }
+            Ok(())
+        })
+    }
+
+    #[inline(always)]
+    fn sums<S: Simd>(&self, simd: S) -> RowSums<f64x4<S>> {
+        let [keep_to_keep, keep_to_edit, edit_to_edit] = load(simd, &self.transitions, 0..3);
+        RowSums { keep_to_keep, keep_to_edit, edit_to_edit, ..RowSums::new(f64x4::splat(simd, 0.0)) }
+    }
+
+    #[inline(always)]
+    fn backward_row<S: Simd>(&mut self, simd: S, arcs: &Arcs, i: usize, sums: &mut RowSums<f64x4<S>>) {
+        let (transitions, width, zero) = (Transitions::new(simd, arcs), self.width, f64x4::splat(simd, 0.0));
+        let (rows, columns) = (&mut self.rows[i..i + 2], &mut self.columns[..width + 1]);
+        let (record, counted) = (&self.record[i * (width + 1)..][1..width + 1], &mut self.counted[1..width + 1]);
+        let (delete, insert) = (rows[0].delete.load(simd), rows[1].insert.load::<S, f64x4<S>>(simd));
+        if !self.is_whole {
+            let (below, right) = (read(simd, &columns[width].cell), read(simd, &rows[0].right));
+            columns[width].cell = written(Mass { keep: below.keep + right.keep, edit: below.edit + right.edit });
+        }
+        let mut right = Inflow { diagonal: Mass::both(zero), above: zero, left: zero };
+        let mut onward = (zero, zero);
+        for ((column, recorded), counted) in columns[1..].iter_mut().zip(record).zip(counted).rev() {
+            // This adds `right.left`, in one operation for each sum to wait on.
+            let mut beta = Beta::from(read(simd, &column.cell));
+            (beta.edit, beta.edited) = (onward.0.mul_add(onward.1, beta.edit), onward.0.mul_add(onward.1, beta.edited));
+            let arcs = recorded.arcs(column, (delete, insert));
+            let outflow = transitions.backward(&arcs, recorded.kept.load(simd), beta, sums);
+            column.cell = written(Mass { keep: right.diagonal.keep, edit: right.diagonal.edit + outflow.above });
+            counted.beta = [Stored::of(beta.edit), Stored::of(beta.edited)];
+            (right, onward) = (outflow, (arcs.insert, beta.edited));
+        }
+        let mut beta = read(simd, &columns[0].cell);
+        beta.edit += right.left;
+        if self.is_whole {
+            let above;
+            (above, sums.delete) =
+                sums.along_border((delete, self.record[(i - 1) * (width + 1)].edit.load(simd)), beta.into());
+            right.diagonal.edit += above;
+        } else {
+            rows[0].left = written(beta);
+        }
+        columns[0].cell = written(right.diagonal);
+    }
+
+    #[inline(always)]
+    fn count_row<S: Simd>(&mut self, simd: S, i: usize, sums: &mut RowSums<f64x4<S>>, tally: &mut Sums) -> Result<()> {
+        let (width, rows) = (self.width, &self.rows[i..i + 2]);
+        let (row_above, row) = self.record[(i - 1) * (width + 1)..].split_at(width + 1);
+        let (diagonals, aboves, lefts, row) =
+            (&row_above[..width], &row_above[1..][..width], &row[..width], &row[1..][..width]);
+        let (columns, counted) = (&self.columns[1..][..width], &mut self.counted[1..][..width]);
+        let row_arcs = (rows[0].delete.load(simd), rows[1].insert.load(simd));
+        tally.add_diagonals(
+            (&rows[0].ids, width),
+            #[inline(always)]
+            |j| {
+                let inflow = Inflow {
+                    diagonal: Mass::both(diagonals[j].edit.load(simd)),
+                    above: aboves[j].edit.load(simd),
+                    left: lefts[j].edit.load(simd),
+                };
+
+                let found =
+                    sums.add_edits(&row[j].arcs(&columns[j], row_arcs), &inflow, load(simd, &counted[j].beta, 0..2));
+                counted[j].insert = Stored::of(found.insert + counted[j].insert.load::<S, f64x4<S>>(simd));
+                (columns[j].ids, found.diagonal.to_array())
+            },
+        )?;
+        tally.add_edits(sums, &rows[0].ids, &rows[1].ids);
+        Ok(())
+    }
+
+    /// Ends the backward sweep. A whole lattice has row 0 still to count.
+    #[inline(always)]
+    pub fn finish<S: Simd>(&mut self, simd: S, tally: &mut Sums) {
+        let (columns, zero) = (&self.columns[..=self.width], f64x4::splat(simd, 0.0));
+        let (mut sums, mut right, insert) = (self.sums(simd), zero, self.rows[1].insert.load::<S, f64x4<S>>(simd));
+        for j in (1..columns.len()).rev() {
+            let mut inserted = self.counted[j].insert.load::<S, f64x4<S>>(simd);
+            if self.is_whole {
+                let (beta, arc) =
+                    (read(simd, &columns[j].cell), insert * columns[j].insertion.load::<S, f64x4<S>>(simd));
+                let (beta, posterior) = (Mass { edit: beta.edit + right, ..beta }, self.record[j - 1].edit.load(simd));
+                let posterior = sums.along_border((arc, posterior), beta.into());
+                (right, inserted, sums.insert) = (posterior.0, inserted + posterior.1, sums.insert + posterior.1);
+            }
+            tally.add_insertions(&columns[j].ids, &inserted.to_array());
+        }
+        if self.is_whole {
+            let beta = read(simd, &columns[0].cell);
+            sums.keep_to_keep += beta.keep * START;
+            sums.keep_to_edit += (beta.edit + right) * START;
+            tally.add_edits(&sums, &self.rows[1].ids, &self.rows[1].ids);
+        }
+        tally.add_transitions(sums.transitions());
+    }
+}
