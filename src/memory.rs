@@ -12,7 +12,14 @@ pub(crate) fn exhausted<T>(count: usize) -> Error {
 
 #[inline]
 pub(crate) fn reserve<T>(items: &mut Vec<T>, additional: usize) -> Result<()> {
-    items.try_reserve(additional).map_err(|_| exhausted::<T>(items.len().saturating_add(additional)))
+    let has_room = items.capacity() - items.len() >= additional || make_room(items, additional);
+    if has_room { Ok(()) } else { Err(exhausted::<T>(items.len().saturating_add(additional))) }
+}
+
+/// Not inlined, as there are hundreds of calls.
+#[inline(never)]
+fn make_room<T>(items: &mut Vec<T>, additional: usize) -> bool {
+    items.try_reserve(additional).is_ok()
 }
 
 #[inline]
@@ -46,6 +53,7 @@ pub(crate) fn reset<T: Clone>(items: &mut Vec<T>, length: usize, value: T) -> Re
     grow(items, length, value)
 }
 
+#[inline(never)]
 pub(crate) fn filled<T: Clone>(length: usize, value: T) -> Result<Vec<T>> {
     let mut items = Vec::new();
     grow(&mut items, length, value)?;
@@ -74,6 +82,7 @@ pub(crate) fn try_collect<T>(items: impl ExactSizeIterator<Item = Result<T>>) ->
     Ok(collected)
 }
 
+#[inline(never)]
 pub(crate) fn copied<T: Copy>(items: &[T]) -> Result<Vec<T>> {
     collect(items.iter().copied())
 }

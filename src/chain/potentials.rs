@@ -111,7 +111,8 @@ impl Transitions {
         self.scores.reset(grid.size(), f64::NEG_INFINITY)?;
         let table = &mut *self.scores;
         grid.lanes.iter().zip(scores).for_each(|(&lane, score)| table[lane as usize] = score);
-        self.in_range = grid.size() > 0 && vectorized!(level, simd => self.potentials.set(simd, table, grid.size()))?;
+        self.in_range =
+            grid.size() > 0 && vectorized!(level.narrow(), simd => self.potentials.set(simd, table, grid.size()))?;
         if !self.in_range {
             return Ok(());
         }

@@ -99,11 +99,12 @@ impl EditCorpus {
     }
 
     /// Runs `work` on each task, and hands the results to `reduce` in order.
+    #[inline(never)]
     fn pass<R: Send>(
         &self,
         (tasks, cell_cost): (&[Range<usize>], u64),
         execution: &mut Execution,
-        work: impl Fn(&mut Lattice, Range<usize>, &mut Pulse) -> Result<R> + Sync,
+        work: &(dyn Fn(&mut Lattice, Range<usize>, &mut Pulse) -> Result<R> + Sync),
         reduce: impl FnMut(R) + Send,
     ) -> Result<()> {
         const FEW_PAIRS_WORK: u64 = 2000;
@@ -134,7 +135,7 @@ impl EditCorpus {
         self.pass(
             (&self.tasks, snapshot.cell_cost()),
             execution,
-            |lattice: &mut Lattice, task, pulse| {
+            &|lattice, task, pulse| {
                 self.groups(task).try_fold(0.0, |sum, (_, group, weights)| {
                     Ok(sum + dot(&lattice.score_group(level, snapshot, &group, pulse)?, &weights))
                 })
@@ -159,7 +160,7 @@ impl EditCorpus {
         self.pass(
             (&self.tasks, 2),
             execution,
-            |lattice: &mut Lattice, task, pulse| {
+            &|lattice, task, pulse| {
                 let mut tally = BackoffTally::new(arcs)?;
                 let log_likelihood =
                     self.count(task, |group| lattice.count_backoff(level, (arcs, &mut tally), group, pulse))?;
@@ -196,7 +197,7 @@ impl EditCorpus {
         self.pass(
             (&tasks, 2 * cell_cost),
             execution,
-            |lattice: &mut Lattice, task, pulse| {
+            &|lattice, task, pulse| {
                 let mut tally = ContextTally::default();
                 let log_likelihood =
                     self.count(task, |group| lattice.count_context(level, (arcs, &mut tally), group, pulse))?;

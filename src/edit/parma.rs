@@ -37,9 +37,18 @@ impl ParmaTables {
         let (rows, columns) =
             (ids(&support.inputs, alphabet.input_size)?, ids(&support.outputs, alphabet.output_size)?);
         let mut substitutions = memory::zeros(columns.len() - 1, rows.len() - 1)?;
-        for ((y, x), p) in substitutions.indexed_iter_mut() {
-            let entry = support.find(rows[x], columns[y]).map_or(0.0, |entry| parameters.substitutions[entry]);
-            *p = parameters.substitution(rows[x] as usize, columns[y] as usize, entry);
+        for (y, &column) in columns[..columns.len() - 1].iter().enumerate() {
+            let ps = memory::row_mut(&mut substitutions, y).iter_mut().zip(&rows);
+            ps.for_each(|(p, &row)| *p = parameters.substitution(row as usize, column as usize, 0.0));
+        }
+        for (row, &x) in support.inputs.symbols().iter().enumerate() {
+            for (&entry, &column) in parameters.substitutions[support.entries(row)].iter().zip(support.columns(row)) {
+                if let Some(p) =
+                    substitutions.get_mut((support.outputs.symbols()[column as usize] as usize, x as usize))
+                {
+                    *p += entry;
+                }
+            }
         }
         let by_output = |table: &[f64]| memory::collect(columns.iter().map(|&column| table[column as usize]));
         Ok(Self {
@@ -60,8 +69,10 @@ impl ParmaTables {
             "the tables' sizes disagree"
         );
         let tables = [self.transitions.as_flattened(), self.edits.as_flattened(), &self.insertions, &self.backoff];
+        let are_probabilities =
+            |table: &[f64]| table.iter().fold(true, |all, &p| all & (0.0..=1.0 + ROUNDING).contains(&p));
         require!(
-            tables.into_iter().flatten().chain(&self.substitutions).all(|p| (0.0..=1.0 + ROUNDING).contains(p)),
+            tables.into_iter().chain(self.substitutions.as_slice()).all(are_probabilities),
             "the model holds NaN or other values that are not probabilities, as Parma's class leaves after training \
              on long strings or bad weights; train it again"
         );
@@ -97,19 +108,28 @@ impl ParmaTables {
             memory::collect(columns.iter().map(|label| table[label.1]).chain([unseen]).map(floored))
         };
         let set = |labels: &[(u32, usize)]| SymbolSet::new(memory::collect(labels.iter().map(|label| label.0))?);
-        let (mut substitutions, mut backoff_weights) = (Vec::new(), memory::filled(rows.len() + 1, 1.0)?);
-        let support = Support::from_rows(set(rows)?, set(columns)?, |row, entries| {
-            let given = self.substitutions.column(rows[row].1);
-            let weight = given.iter().zip(&self.backoff).map(|(p, &backoff)| p / floored(backoff)).fold(1.0, f64::min);
-            backoff_weights[row] = floored(weight);
-            for (column, &(_, y)) in columns.iter().enumerate() {
-                let rest = given[y] - weight * self.backoff[y];
-                if rest > ROUNDING * given[y] {
-                    memory::push(entries, column as u32).and(memory::push(&mut substitutions, rest.min(1.0)))?;
+        // The table is by output, and a large one is read in that order.
+        let (mut weights, mut rests) =
+            (memory::filled(self.substitutions.ncols(), 1.0)?, memory::filled(rows.len(), Vec::new())?);
+        for (y, &backoff) in self.backoff[..self.substitutions.nrows()].iter().enumerate() {
+            for (weight, p) in weights.iter_mut().zip(memory::row(&self.substitutions, y)) {
+                *weight = (p / floored(backoff)).min(*weight);
+            }
+        }
+        for (column, &(_, y)) in (0..).zip(columns) {
+            let given = memory::row(&self.substitutions, y);
+            for (&(_, x), rests) in rows.iter().zip(&mut rests) {
+                let rest = given[x] - weights[x] * self.backoff[y];
+                if rest > ROUNDING * given[x] {
+                    memory::push(rests, (column, rest.min(1.0)))?;
                 }
             }
-            Ok(())
+        }
+        let support = Support::from_rows(set(rows)?, set(columns)?, |row, entries| {
+            memory::reserve(entries, rests[row].len()).map(|()| entries.extend(rests[row].iter().map(|rest| rest.0)))
         })?;
+        let substitutions = memory::collect(rests.iter().flatten().map(|rest| rest.1))?;
+        let backoff_weights = memory::collect(rows.iter().map(|label| floored(weights[label.1])).chain([1.0]))?;
         let edits = rows.iter().map(|label| label.1).chain([self.edits.len() - 1]).map(|x| self.edits[x].map(floored));
         Ok(Parameters {
             support: Arc::new(support),

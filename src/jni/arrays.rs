@@ -70,9 +70,27 @@ pub(super) fn length(env: Env, array: &JObject) -> Result<usize> {
     Ok(unsafe { raw!(env, GetArrayLength, array.as_raw()) } as usize)
 }
 
+/// Room for a twin of an array. A large one is fresh memory on each call, whose page faults would take longer than the
+/// work, so it asks for huge pages.
+pub(super) fn buffer<T>(length: usize) -> Result<Vec<T>> {
+    let values = memory::with_capacity::<T>(length)?;
+    #[cfg(target_os = "linux")]
+    {
+        const HUGE_PAGE: usize = 2 << 20;
+        let (start, bytes) = (values.as_ptr().cast::<u8>(), length * size_of::<T>());
+        let before = start.addr().wrapping_neg() % HUGE_PAGE;
+        let whole = bytes.saturating_sub(before) / HUGE_PAGE * HUGE_PAGE;
+        if whole > 0 {
+            // SAFETY: the pages lie within the vector, and the advice changes nothing in them.
+            unsafe { libc::madvise(start.add(before).cast_mut().cast(), whole, libc::MADV_HUGEPAGE) };
+        }
+    }
+    Ok(values)
+}
+
 pub(super) fn read<T: Element>(env: Env, array: &Array<T>) -> Result<Vec<T>> {
     let length = length(env, array)?;
-    let mut values = memory::with_capacity(length)?;
+    let mut values = buffer(length)?;
     // SAFETY: the copy fills exactly the capacity that was asked for.
     unsafe {
         T::copy(env, array, length, values.as_mut_ptr());

@@ -26,11 +26,11 @@ impl Column {
         let mut numbers = item::<u32>(env, arrays, first)?;
         let Some(units) = item::<u16>(env, arrays, first + 1)? else { return Ok(Self { numbers, text: None }) };
         let (mut text, mut rest) = (String::new(), &units[..]);
-        for length in numbers.iter_mut().flatten() {
+        for (index, length) in numbers.iter_mut().flatten().enumerate() {
             let (name, start) = (rest.split_off(..*length as usize).unwrap_or_default(), text.len());
             text.try_reserve(3 * name.len()).map_err(|_| memory::exhausted::<u8>(start))?;
             for character in char::decode_utf16(name.iter().copied()) {
-                text.push(character.map_err(|_| invalid!("a name has half of a surrogate pair"))?);
+                text.push(character.map_err(|_| invalid!("name {index} has half of a surrogate pair"))?);
             }
             *length = (text.len() - start) as u32;
         }

@@ -201,11 +201,10 @@ natives! { Lbfgs:
     fn nativeAdvance(env, handle: Handle, value: jdouble, gradient: Array<f64>, threads: jint) -> jint {
         let (optimizer, buffer) = &mut *lock(&handle)?;
         read_into(env, &gradient, buffer)?;
+        // The optimiser would find this out only after it had moved. It ignores the gradient at an infinite parameter.
+        let squares = buffer.iter().zip(optimizer.trial()).filter(|(_, x)| x.is_finite()).map(|(slope, _)| slope * slope);
+        require!(!value.is_finite() || squares.sum::<f64>() < 1e300, "the gradient is not finite, or too large to square");
         Ok(optimizer.advance(value, buffer, &Execution { threads: threads as usize, ..Execution::default() })? as jint)
-    }
-
-    fn nativeValue(_env, handle: Handle) -> jdouble {
-        Ok(lock(&handle)?.0.value().unwrap_or(f64::NAN))
     }
 
     fn nativePoint(env, handle: Handle, of_trial: jboolean, point: Array<f64>) -> () {

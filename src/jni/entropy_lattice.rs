@@ -2,7 +2,7 @@
 
 use jni_sys::{jdouble, jint};
 
-use super::arrays::{Element, length, new, read, read_optional, with_item, write};
+use super::arrays::{Element, buffer, length, new, read, read_optional, with_item, write};
 use super::call::{execute, natives};
 use super::handle::Handle;
 use super::objects::{Array, Env, JObject};
@@ -71,9 +71,12 @@ fn mirror<T: Element>(
     wanted: jint,
     buffers: &mut [Option<Vec<T>>],
 ) -> Result<()> {
-    for (offset, buffer) in buffers.iter_mut().enumerate().filter(|(offset, _)| wanted >> offset & 1 == 1) {
-        *buffer = Some(with_item::<T, _>(env, arrays, first + offset, |env, array| {
-            memory::filled(length(env, array)?, T::default())
+    for (offset, twin) in buffers.iter_mut().enumerate().filter(|(offset, _)| wanted >> offset & 1 == 1) {
+        *twin = Some(with_item::<T, _>(env, arrays, first + offset, |env, array| {
+            let length = length(env, array)?;
+            let mut values = buffer(length)?;
+            values.resize(length, T::default());
+            Ok(values)
         })?);
     }
     Ok(())

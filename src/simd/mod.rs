@@ -10,9 +10,10 @@ pub(crate) mod rows;
 pub(crate) mod slices;
 
 pub(crate) use fearless_simd::prelude::*;
-use fearless_simd::{Level, f64x4, f64x8};
+use fearless_simd::{Level, f64x8};
 
 use self::math::Floats;
+use self::rows::QUAD;
 
 /// Lanes in a [`Vector`]. Eight gives AVX2 two independent registers to hide latency with, and fills one of AVX-512's.
 pub(crate) const LANES: usize = 8;
@@ -40,13 +41,13 @@ impl<S: Simd> From<Vector<S>> for Block {
     }
 }
 
-/// The stored form of a vector of `W` doubles, for kernels that come in more than one width.
-#[derive(Clone, Copy)]
+/// The same for a vector of four.
+#[derive(Clone, Copy, Default)]
 #[repr(align(32))]
-pub(crate) struct Stored<const W: usize>(pub [f64; W]);
+pub(crate) struct Stored(pub [f64; QUAD]);
 
-impl<const W: usize> Stored<W> {
-    pub const ZERO: Self = Self([0.0; W]);
+impl Stored {
+    pub const ZERO: Self = Self([0.0; QUAD]);
 
     #[inline(always)]
     pub fn of<S: Simd, V: Floats<S>>(vector: V) -> Self {
@@ -60,27 +61,6 @@ impl<const W: usize> Stored<W> {
         V::from_slice(simd, &self.0)
     }
 }
-
-impl<const W: usize> Default for Stored<W> {
-    fn default() -> Self {
-        Self::ZERO
-    }
-}
-
-/// Names the vector that a [`Stored`] holds.
-pub(crate) trait Storage {
-    type Vector<S: Simd>: Floats<S>;
-}
-
-impl Storage for Stored<4> {
-    type Vector<S: Simd> = f64x4<S>;
-}
-
-impl Storage for Stored<8> {
-    type Vector<S: Simd> = f64x8<S>;
-}
-
-pub(crate) type VectorOf<S, const W: usize> = <Stored<W> as Storage>::Vector<S>;
 
 /// An instruction set that this processor supports. The default is the best one.
 #[derive(Clone, Copy, Debug)]
@@ -112,12 +92,6 @@ impl SimdLevel {
         false
     }
 
-    /// [`Self::narrow`], unless `W` doubles fill a register of AVX-512.
-    #[inline(always)]
-    pub(crate) fn for_width<const W: usize>(self) -> Self {
-        if W < LANES { self.narrow() } else { self }
-    }
-
     /// Every level that this processor can run, so that tests can cover them all.
     pub fn available() -> Vec<Self> {
         let best = Level::new();
@@ -133,7 +107,7 @@ impl SimdLevel {
 
 #[inline(always)]
 pub(crate) fn is_sse2<S: Simd>(simd: S) -> bool {
-    cfg!(target_arch = "x86_64") && slices::native_width(simd) < 4
+    cfg!(target_arch = "x86_64") && slices::native_width(simd) < QUAD
 }
 
 /// The instruction set that the build already assumes, which costs no dispatch.
@@ -151,7 +125,7 @@ pub(crate) fn baseline() -> impl Simd {
 /// straddles a cache line makes a loop up to twice as slow, in some processes and not in others.
 #[inline(always)]
 pub(crate) fn align_stack() {
-    std::hint::black_box(&mut std::mem::MaybeUninit::<Stored<4>>::uninit());
+    std::hint::black_box(&mut std::mem::MaybeUninit::<Stored>::uninit());
 }
 
 /// Evaluates an expression with the instruction set of a [`SimdLevel`] enabled, and its token bound to `$simd`.

@@ -54,10 +54,9 @@ pub(crate) fn window(table: &[f64], start: u32) -> &Window {
 
 /// Items `first` and `first + 1` of a list for each of four lanes. Loading them in pairs halves the loads and shuffles.
 #[inline(always)]
-pub(crate) fn two_by_lane<S: Simd, V: Floats<S>, const W: usize>(simd: S, lists: [&[f64]; W], first: usize) -> [V; 2] {
-    assert_eq!(W, 4);
-    let mut pairs = [f64x2::splat(simd, 0.0); W];
-    for lane in 0..W {
+pub(crate) fn two_by_lane<S: Simd, V: Floats<S>>(simd: S, lists: [&[f64]; QUAD], first: usize) -> [V; 2] {
+    let mut pairs = [f64x2::splat(simd, 0.0); QUAD];
+    for lane in 0..QUAD {
         pairs[lane] = f64x2::from_slice(simd, &lists[lane][first..first + 2]);
     }
     let (even, odd) = (pairs[0].combine(pairs[2]), pairs[1].combine(pairs[3]));

@@ -23,14 +23,14 @@ pub(super) struct Flow<V, const N: usize> {
 }
 
 /// Cells in the rows in hand, and what was gathered for them.
-pub(super) struct Cells<'a, Rows, Crossing, const W: usize> {
+pub(super) struct Cells<'a, Rows, Crossing> {
     pub rows: &'a Rows,
-    pub column: Place<W>,
+    pub column: Place,
     pub crossing: &'a Crossing,
 }
 
-pub(super) type CellsOf<'a, 'b, K, V, const N: usize, const W: usize> =
-    Cells<'a, <K as Kind<N>>::Rows<'b, V, W>, <K as Kind<N>>::Crossing<W>, W>;
+pub(super) type CellsOf<'a, 'b, K, V, const N: usize> =
+    Cells<'a, <K as Kind<N>>::Rows<'b, V>, <K as Kind<N>>::Crossing>;
 
 /// Every method that takes or gives a vector must be `#[inline(always)]`.
 pub(super) trait Kind<const N: usize>: 'static {
@@ -44,40 +44,32 @@ pub(super) trait Kind<const N: usize>: 'static {
     /// What depends on one position of one string.
     type Lookups: Default;
     /// The arcs that depend on the row alone, and the way to the others.
-    type Rows<'a, V: 'static, const W: usize>;
+    type Rows<'a, V: 'static>;
     /// The arcs that depend on both the row and the column.
-    type Crossing<const W: usize>: Copy + Default;
+    type Crossing: Copy + Default;
     /// Posteriors, summed along the rows.
     type Sums<V>;
     /// The posteriors that are counted cell by cell.
-    type Posteriors<const W: usize>: Copy + Default;
+    type Posteriors: Copy + Default;
 
     /// Looks up `L` pairs. Around and beyond its strings, a lane may have any arcs that keep its masses bounded.
     fn look_up<const L: usize>(&self, pairs: &Strings<L>, margin: usize, lookups: &mut Self::Lookups) -> Result<()>;
 
-    fn rows<'a, S: Simd, V: Floats<S>, const W: usize>(
+    fn rows<'a, S: Simd, V: Floats<S>>(
         &'a self,
         simd: S,
         lookups: &'a Self::Lookups,
-        place: Place<W>,
-    ) -> Self::Rows<'a, V, W>;
+        place: Place,
+    ) -> Self::Rows<'a, V>;
 
     /// Fills `crossings` for the columns from `first` on.
-    fn gather<S: Simd, V: Floats<S>, const W: usize>(
-        simd: S,
-        rows: &Self::Rows<'_, V, W>,
-        first: Place<W>,
-        crossings: &mut [Self::Crossing<W>],
-    );
+    fn gather<S: Simd, V: Floats<S>>(simd: S, rows: &Self::Rows<'_, V>, first: Place, crossings: &mut [Self::Crossing]);
 
-    fn forward<S: Simd, V: Floats<S>, const W: usize>(cells: &CellsOf<Self, V, N, W>, inflow: &Flow<V, N>) -> [V; N];
+    fn forward<S: Simd, V: Floats<S>>(cells: &CellsOf<Self, V, N>, inflow: &Flow<V, N>) -> [V; N];
 
     /// The lanes that get nothing from the diagonal, from above and from the left, if that can happen within this
     /// lattice. It can where a symbol is one that only a copy writes.
-    fn cut_off<S: Simd, V: Floats<S>, const W: usize>(
-        cells: &CellsOf<Self, V, N, W>,
-        inflow: &Flow<V, N>,
-    ) -> Option<[V::Mask; 3]>;
+    fn cut_off<S: Simd, V: Floats<S>>(cells: &CellsOf<Self, V, N>, inflow: &Flow<V, N>) -> Option<[V::Mask; 3]>;
 
     /// No step along a possible path shrinks its weight by more than this many bits.
     fn bits_per_step(&self) -> f64;
@@ -87,11 +79,11 @@ pub(super) trait Kind<const N: usize>: 'static {
 
     /// Differentiates [`Self::forward`]. `beta` is d ln p / d mass, so inflow * arc * beta is an arc's posterior.
     /// Returns the neighbours' betas, and the posterior that is counted by column.
-    fn backward<S: Simd, V: Floats<S>, const W: usize>(
-        cells: &CellsOf<Self, V, N, W>,
+    fn backward<S: Simd, V: Floats<S>>(
+        cells: &CellsOf<Self, V, N>,
         inflow: &Flow<V, N>,
         beta: &[V; N],
-        found: (&mut Self::Sums<V>, &mut Self::Posteriors<W>),
+        found: (&mut Self::Sums<V>, &mut Self::Posteriors),
     ) -> (Flow<V, N>, V);
 }
 
@@ -101,19 +93,14 @@ pub(super) trait Tally<K: Kind<N>, const N: usize> {
     fn look_up<const L: usize>(&mut self, pairs: &Strings<L>, margin: usize) -> Result<()>;
 
     /// Takes the cells of some rows, from a first column on.
-    fn add_cells<S: Simd, V: Floats<S>, const W: usize>(
+    fn add_cells<S: Simd, V: Floats<S>>(
         &mut self,
-        places: (Place<W>, Place<W>),
-        posteriors: &[K::Posteriors<W>],
+        places: (Place, Place),
+        posteriors: &[K::Posteriors],
         weights: V,
     ) -> Result<()>;
 
-    fn add_rows<S: Simd, V: Floats<S>, const W: usize>(
-        &mut self,
-        rows: (Place<W>, &K::Rows<'_, V, W>),
-        sums: &K::Sums<V>,
-        weights: V,
-    );
+    fn add_rows<S: Simd, V: Floats<S>>(&mut self, rows: (Place, &K::Rows<'_, V>), sums: &K::Sums<V>, weights: V);
 
     /// Takes an item for each column, margins included.
     fn add_columns<const L: usize>(&mut self, posteriors: &[[f64; L]], weights: &[f64; L]) -> Result<()>;
@@ -136,9 +123,9 @@ pub(super) fn sum<S: Simd, V: Floats<S>, const N: usize>(
 }
 
 #[inline(always)]
-pub(super) fn load<S: Simd, V: Floats<S>, const N: usize, const W: usize>(
+pub(super) fn load<S: Simd, V: Floats<S>, const N: usize>(
     simd: S,
-    stored: &[Stored<W>; N],
+    stored: &[Stored; N],
     masses: Range<usize>,
 ) -> [V; N] {
     let mut loaded = [V::splat(simd, 0.0); N];
@@ -149,9 +136,9 @@ pub(super) fn load<S: Simd, V: Floats<S>, const N: usize, const W: usize>(
 }
 
 #[inline(always)]
-pub(super) fn store<S: Simd, V: Floats<S>, const N: usize, const W: usize>(
+pub(super) fn store<S: Simd, V: Floats<S>, const N: usize>(
     values: &[V; N],
-    stored: &mut [Stored<W>; N],
+    stored: &mut [Stored; N],
     masses: Range<usize>,
 ) {
     for k in masses {

@@ -2,25 +2,23 @@
 
 use super::group::{Group, Strings, table};
 use super::kind::{Cells, Flow, Kind, Tally, load, store, sum};
-use super::place::Place;
+use super::place::{Place, W};
 use super::{START, START_EXPONENT, TRUSTED};
 use crate::error::Result;
 use crate::memory;
 use crate::simd::math::{Floats, ln_scaled};
+use crate::simd::rows::Quad;
 use crate::simd::*;
-
-/// A group is swept in parts of this many pairs. Each has rows of its own to read, and registers hold no more addresses.
-const W: usize = 4;
 
 /// Scratch space for one job.
 pub(super) struct Lanes<K: Kind<N>, const N: usize> {
     lookups: K::Lookups,
     /// These two keep one row when scoring, and every row when counting. Cells start from row -1 and column -1.
-    crossings: Vec<K::Crossing<W>>,
-    cells: Vec<[Stored<W>; N]>,
+    crossings: Vec<K::Crossing>,
+    cells: Vec<[Stored; N]>,
     /// Of the row in hand, from the rows below it.
-    betas: Vec<[Stored<W>; N]>,
-    posteriors: Vec<K::Posteriors<W>>,
+    betas: Vec<[Stored; N]>,
+    posteriors: Vec<K::Posteriors>,
     by_column: Vec<f64>,
 }
 
@@ -46,7 +44,7 @@ impl<K: Kind<N>, const N: usize> Lanes<K, N> {
             for (part, totals) in totals.0.as_chunks_mut().0.iter_mut().enumerate().take(group.count.div_ceil(W)) {
                 let pairs = group.pairs.part(part * W);
                 self.look_up(level, kind, &pairs)?;
-                *totals = self.advance::<_, VectorOf<_, W>, false>(simd, kind, &pairs)?;
+                *totals = self.advance::<_, Quad<_>, false>(simd, kind, &pairs)?;
             }
             Ok(log_probs(simd, &totals))
         })
@@ -66,8 +64,8 @@ impl<K: Kind<N>, const N: usize> Lanes<K, N> {
             for (part, totals) in totals.0.as_chunks_mut().0.iter_mut().enumerate().take(group.count.div_ceil(W)) {
                 let (pairs, weights) = (group.pairs.part(part * W), &weights.0.as_chunks().0[part]);
                 self.look_up(level, kind, &pairs)?;
-                *totals = self.advance::<_, VectorOf<_, W>, true>(simd, kind, &pairs)?;
-                self.retreat::<_, VectorOf<_, W>>(simd, (kind, &pairs), (totals, weights), tally)?;
+                *totals = self.advance::<_, Quad<_>, true>(simd, kind, &pairs)?;
+                self.retreat::<_, Quad<_>>(simd, (kind, &pairs), (totals, weights), tally)?;
             }
             Ok(log_probs(simd, &totals))
         })
@@ -100,7 +98,7 @@ impl<K: Kind<N>, const N: usize> Lanes<K, N> {
 
         let (mut totals, stored) = ([0.0; W], if RECORD { 0..N } else { onward.clone() });
         for i in 0..height {
-            let rows = &kind.rows::<S, V, W>(simd, &self.lookups, Place::level(i));
+            let rows = &kind.rows::<S, V>(simd, &self.lookups, Place::level(i));
             let crossings = &mut crossings[if RECORD { i * width } else { 0 }..][..width];
             K::gather(simd, rows, Place::level(0), crossings);
             let (earlier, row) = cells.split_at_mut(if RECORD { (i + 1) * (width + 1) } else { 0 });
@@ -153,7 +151,7 @@ impl<K: Kind<N>, const N: usize> Lanes<K, N> {
                 }
             }
             let (place, crossings) = (Place::level(i), &self.crossings[i * width..][..width]);
-            let (rows, cells) = (&kind.rows::<S, V, W>(simd, &self.lookups, place), &self.cells[i * (width + 1)..]);
+            let (rows, cells) = (&kind.rows::<S, V>(simd, &self.lookups, place), &self.cells[i * (width + 1)..]);
             let (row_above, row) = (&cells[..=width], &cells[width + 1..][..=width]);
             let (mut sums, mut right) =
                 (K::no_sums(weights), Flow { diagonal: [zero; N], above: [zero; N], left: [zero; N] });

@@ -28,7 +28,7 @@ use super::context::arcs::ContextArcs;
 use super::snapshot::Snapshot;
 use crate::error::Result;
 use crate::parallel::Pulse;
-use crate::simd::{Block, LANES, SimdLevel, Storage, Stored};
+use crate::simd::{Block, LANES, SimdLevel};
 
 /// No cell exceeds the start, so starting from a large power of two nearly doubles the range of plain doubles.
 const START_EXPONENT: f64 = 800.0;
@@ -60,9 +60,9 @@ impl Pair<'_> {
 pub(super) struct Lattice {
     short: ShortPairs,
     tiles: Tiles,
-    backoff: Sweeps<Arcs, { backoff::MASSES }, LANES>,
-    /// Its cells have too many masses for the registers to hold wider vectors of them.
-    context: Sweeps<ContextArcs, { context::MASSES }, 4>,
+    backoff: Sweeps<Arcs, { backoff::MASSES }>,
+
+    context: Sweeps<ContextArcs, { context::MASSES }>,
 }
 
 /// Scratch space that is kept between small calls. A thread that finds it in use does without.
@@ -126,6 +126,7 @@ impl Lattice {
     }
 
     /// As [`Self::score_group`], and adds each pair's posteriors times its weight to the tally. Spare weights are 0.
+    #[inline(never)]
     pub fn count_backoff(
         &mut self,
         level: SimdLevel,
@@ -143,6 +144,7 @@ impl Lattice {
     }
 
     /// The same for a context model.
+    #[inline(never)]
     pub fn count_context(
         &mut self,
         level: SimdLevel,
@@ -154,22 +156,19 @@ impl Lattice {
     }
 }
 
-/// One kind's sweeps. The wave is `W` cells wide.
-struct Sweeps<K: Kind<N>, const N: usize, const W: usize> {
+/// One kind's sweeps.
+struct Sweeps<K: Kind<N>, const N: usize> {
     lanes: Lanes<K, N>,
-    wave: Wave<K, N, W>,
+    wave: Wave<K, N>,
 }
 
-impl<K: Kind<N>, const N: usize, const W: usize> Default for Sweeps<K, N, W> {
+impl<K: Kind<N>, const N: usize> Default for Sweeps<K, N> {
     fn default() -> Self {
         Self { lanes: Lanes::default(), wave: Wave::default() }
     }
 }
 
-impl<K: Kind<N>, const N: usize, const W: usize> Sweeps<K, N, W>
-where
-    Stored<W>: Storage,
-{
+impl<K: Kind<N>, const N: usize> Sweeps<K, N> {
     /// A kind may have faster ways than the lanes to score some groups, and than the wave to score some pairs.
     #[inline]
     fn score(

@@ -1,12 +1,15 @@
 //! Where a vector's rows or columns are, in a table that has an item for each position of some strings.
 
+/// The cells in a vector. Each lane has rows of tables to read, and registers hold no more addresses than that.
+pub(super) const W: usize = crate::simd::rows::QUAD;
+
 #[derive(Clone, Copy)]
-pub(super) struct Place<const W: usize> {
+pub(super) struct Place {
     position: usize,
     is_skewed: bool,
 }
 
-impl<const W: usize> Place<W> {
+impl Place {
     /// The same position in `W` strings, whose items are interleaved.
     #[inline(always)]
     pub fn level(position: usize) -> Self {

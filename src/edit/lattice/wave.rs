@@ -9,12 +9,13 @@
 use std::ops::Range;
 
 use super::kind::{Cells, Flow, Kind, scaled, store};
-use super::place::Place;
+use super::place::{Place, W};
 use super::{Pair, START, START_EXPONENT, TRUSTED};
 use crate::error::Result;
 use crate::memory;
 use crate::parallel::Pulse;
 use crate::simd::math::{Floats, exp2_gap, exponent_and_inverse, ln_scaled};
+use crate::simd::rows::Quad;
 use crate::simd::*;
 
 /// A strip is swept in tiles of this many steps, whose arcs fit the first-level cache.
@@ -49,16 +50,16 @@ pub(super) struct Front<V, const N: usize> {
 
 /// One step of a wide sweep, as the backward sweep needs it.
 #[derive(Clone, Copy)]
-pub(super) struct Step<const N: usize, const W: usize> {
+pub(super) struct Step<const N: usize> {
     /// On one scale.
-    pub inflow: Flow<Stored<W>, N>,
+    pub inflow: Flow<Stored, N>,
     /// What brought the diagonal, above and left to that scale.
-    pub alignment: [Stored<W>; 3],
+    pub alignment: [Stored; 3],
     /// What the cell was then multiplied by.
-    pub normalizer: Stored<W>,
+    pub normalizer: Stored,
 }
 
-impl<const N: usize, const W: usize> Step<N, W> {
+impl<const N: usize> Step<N> {
     pub const BLANK: Self = {
         let masses = [Stored::ZERO; N];
         let inflow = Flow { diagonal: masses, above: masses, left: masses };
@@ -66,18 +67,18 @@ impl<const N: usize, const W: usize> Step<N, W> {
     };
 }
 
-pub(super) fn strip_count<const W: usize>(pair: Pair) -> usize {
+pub(super) fn strip_count(pair: Pair) -> usize {
     (pair.input.len() + 1).div_ceil(W)
 }
 
 /// How many steps take every lane across.
-pub(super) fn step_count<const W: usize>(pair: Pair) -> usize {
+pub(super) fn step_count(pair: Pair) -> usize {
     pair.output.len() + W
 }
 
 /// `W` rows of a lattice.
-pub(super) struct Strip<'a, K: Kind<N>, V: 'static, const N: usize, const W: usize> {
-    pub rows: K::Rows<'a, V, W>,
+pub(super) struct Strip<'a, K: Kind<N>, V: 'static, const N: usize> {
+    pub rows: K::Rows<'a, V>,
     /// The row of lane 0. Lanes past it are padding.
     pub bottom: usize,
     steps: usize,
@@ -85,7 +86,7 @@ pub(super) struct Strip<'a, K: Kind<N>, V: 'static, const N: usize, const W: usi
     period_mask: usize,
 }
 
-impl<'a, K: Kind<N>, V: Copy, const N: usize, const W: usize> Strip<'a, K, V, N, W> {
+impl<'a, K: Kind<N>, V: Copy, const N: usize> Strip<'a, K, V, N> {
     #[inline(always)]
     pub fn new<S: Simd>(simd: S, (kind, lookups): (&'a K, &'a K::Lookups), pair: Pair, index: usize) -> Self
     where
@@ -98,7 +99,7 @@ impl<'a, K: Kind<N>, V: Copy, const N: usize, const W: usize> Strip<'a, K, V, N,
         let bottom = pair.input.len() % W + index * W;
         let rows = kind.rows(simd, lookups, Place::skewed(bottom));
         // Two steps running, since a diagonal arc skips one.
-        Self { rows, bottom, steps: step_count::<W>(pair), period_mask: (period - 1) & !1 }
+        Self { rows, bottom, steps: step_count(pair), period_mask: (period - 1) & !1 }
     }
 
     /// Steps before this one would visit nothing but padding.
@@ -108,7 +109,7 @@ impl<'a, K: Kind<N>, V: Copy, const N: usize, const W: usize> Strip<'a, K, V, N,
     }
 
     #[inline(always)]
-    pub fn tiles(&self) -> impl DoubleEndedIterator<Item = Range<usize>> + ExactSizeIterator + use<K, V, N, W> {
+    pub fn tiles(&self) -> impl DoubleEndedIterator<Item = Range<usize>> + ExactSizeIterator + use<K, V, N> {
         let steps = self.steps;
         (self.first_step()..steps).step_by(TILE_STEPS).map(move |start| start..steps.min(start + TILE_STEPS))
     }
@@ -132,9 +133,9 @@ impl<'a, K: Kind<N>, V: Copy, const N: usize, const W: usize> Strip<'a, K, V, N,
     pub fn sweep<S: Simd, const WIDE: bool, const RECORD: bool>(
         &self,
         (front, tile): (&mut Front<V, N>, Range<usize>),
-        crossings: &mut [K::Crossing<W>],
+        crossings: &mut [K::Crossing],
         edges: &mut [Edge<N>],
-        record: &mut [Step<N, W>],
+        record: &mut [Step<N>],
     ) where
         V: Floats<S>,
     {
@@ -208,29 +209,26 @@ fn largest<S: Simd, V: Floats<S>, const N: usize>(mut masses: [V; N]) -> V {
 }
 
 /// Scratch space.
-pub(super) struct Wave<K: Kind<N>, const N: usize, const W: usize> {
+pub(super) struct Wave<K: Kind<N>, const N: usize> {
     pub lookups: K::Lookups,
     /// Of the tile in hand.
-    pub crossings: Vec<K::Crossing<W>>,
+    pub crossings: Vec<K::Crossing>,
     /// By column plus `W - 1`.
     pub edges: Vec<Edge<N>>,
 }
 
-impl<K: Kind<N>, const N: usize, const W: usize> Default for Wave<K, N, W> {
+impl<K: Kind<N>, const N: usize> Default for Wave<K, N> {
     fn default() -> Self {
         Self { lookups: Default::default(), crossings: Vec::new(), edges: Vec::new() }
     }
 }
 
-impl<K: Kind<N>, const N: usize, const W: usize> Wave<K, N, W>
-where
-    Stored<W>: Storage,
-{
+impl<K: Kind<N>, const N: usize> Wave<K, N> {
     #[inline(never)]
     pub fn load(&mut self, level: SimdLevel, kind: &K, pair: Pair) -> Result<()> {
         vectorized!(level.narrow(), _simd => kind.look_up(&pair.into(), W - 1, &mut self.lookups))?;
-        memory::grow(&mut self.crossings, step_count::<W>(pair).min(TILE_STEPS), Default::default())?;
-        memory::reset(&mut self.edges, step_count::<W>(pair) + W - 1, Edge::EMPTY)
+        memory::grow(&mut self.crossings, step_count(pair).min(TILE_STEPS), Default::default())?;
+        memory::reset(&mut self.edges, step_count(pair) + W - 1, Edge::EMPTY)
     }
 
     /// The log-probability. It tries plain doubles first, unless they are known to fail or likely to.
@@ -256,16 +254,16 @@ where
         pulse: &mut Pulse,
     ) -> Result<Option<f64>> {
         self.load(level, kind, pair)?;
-        vectorized!(level.for_width::<W>(), simd => {
-            for index in 0..strip_count::<W>(pair) {
-                let strip = Strip::<K, VectorOf<_, W>, N, W>::new(simd, (kind, &self.lookups), pair, index);
+        vectorized!(level.narrow(), simd => {
+            for index in 0..strip_count(pair) {
+                let strip = Strip::<K, Quad<_>, N>::new(simd, (kind, &self.lookups), pair, index);
                 let mut front = strip.first_front(simd);
                 for tile in strip.tiles() {
                     strip.sweep::<_, WIDE, false>((&mut front, tile), &mut self.crossings, &mut self.edges, &mut []);
                 }
                 pulse.advance(strip.steps * W * K::CELL_COST)?;
             }
-            let last = self.edges[step_count::<W>(pair) - 1];
+            let last = self.edges[step_count(pair) - 1];
             Ok(if WIDE || last.masses[0] >= TRUSTED { Some(last.log_prob(simd)) } else { None })
         })
     }

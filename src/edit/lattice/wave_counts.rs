@@ -6,21 +6,19 @@
 
 use super::Pair;
 use super::kind::{Cells, Flow, Kind, Tally, load, scaled, sum};
-use super::place::Place;
+use super::place::{Place, W};
 use super::wave::{Edge, Front, Step, Strip, TILE_STEPS, Wave, step_count, strip_count};
 use crate::error::Result;
 use crate::memory;
 use crate::parallel::Pulse;
 use crate::simd::math::Floats;
+use crate::simd::rows::Quad;
 use crate::simd::*;
 
 /// The most bytes of edges to keep at once. Larger lattices are halved until they fit, at the cost of more sweeps.
 pub(super) const STORED_BYTES: usize = 48 << 20;
 
-impl<K: Kind<N>, const N: usize, const W: usize> Wave<K, N, W>
-where
-    Stored<W>: Storage,
-{
+impl<K: Kind<N>, const N: usize> Wave<K, N> {
     /// Adds a pair's weighted posteriors, and returns its log-probability. An impossible pair adds nothing.
     pub fn count(
         &mut self,
@@ -45,25 +43,25 @@ where
             posteriors: memory::filled(tile, Default::default())?,
         };
         let (edges, stored_strips) = (std::mem::take(&mut self.edges), stored_bytes / size_of::<Edge<N>>() / length);
-        let log_prob = vectorized!(level.for_width::<W>(), simd => {
-            counter.run::<_, VectorOf<_, W>>(simd, (edges, stored_strips.max(1)), tally, pulse)
+        let log_prob = vectorized!(level.narrow(), simd => {
+            counter.run::<_, Quad<_>>(simd, (edges, stored_strips.max(1)), tally, pulse)
         })?;
         tally.add_columns(&counter.by_column, &[weight]).map(|()| log_prob)
     }
 }
 
-struct Counter<'a, K: Kind<N>, const N: usize, const W: usize> {
+struct Counter<'a, K: Kind<N>, const N: usize> {
     kind: &'a K,
     lookups: &'a K::Lookups,
-    crossings: &'a mut [K::Crossing<W>],
+    crossings: &'a mut [K::Crossing],
     pair: Pair<'a>,
     weight: f64,
     /// Along the bottom row of the strip in hand, from the strips below it. This and the next are indexed as edges are.
     betas: Vec<[f64; N]>,
     by_column: Vec<[f64; 1]>,
     /// These two are of the tile in hand.
-    record: Vec<Step<N, W>>,
-    posteriors: Vec<K::Posteriors<W>>,
+    record: Vec<Step<N>>,
+    posteriors: Vec<K::Posteriors>,
 }
 
 /// What it takes to recompute any tile of a strip.
@@ -72,7 +70,7 @@ struct Checkpoint<V, const N: usize> {
     fronts: Vec<Front<V, N>>,
 }
 
-impl<K: Kind<N>, const N: usize, const W: usize> Counter<'_, K, N, W> {
+impl<K: Kind<N>, const N: usize> Counter<'_, K, N> {
     #[inline(always)]
     fn run<S: Simd, V: Floats<S>>(
         &mut self,
@@ -81,7 +79,7 @@ impl<K: Kind<N>, const N: usize, const W: usize> Counter<'_, K, N, W> {
         tally: &mut impl Tally<K, N>,
         pulse: &mut Pulse,
     ) -> Result<f64> {
-        let (strips, steps) = (strip_count::<W>(self.pair), step_count::<W>(self.pair));
+        let (strips, steps) = (strip_count(self.pair), step_count(self.pair));
         let (mut pending, mut log_prob) = (vec![(0..strips, edges)], f64::NEG_INFINITY);
         while let Some((range, mut edges)) = pending.pop() {
             let fits = range.len() <= stored_strips;
@@ -125,7 +123,7 @@ impl<K: Kind<N>, const N: usize, const W: usize> Counter<'_, K, N, W> {
         index: usize,
         edges: &mut [Edge<N>],
     ) -> Result<Vec<Front<V, N>>> {
-        let strip = Strip::<K, V, N, W>::new(simd, (self.kind, self.lookups), self.pair, index);
+        let strip = Strip::<K, V, N>::new(simd, (self.kind, self.lookups), self.pair, index);
         let mut fronts = memory::with_capacity(strip.tiles().len())?;
         let mut front = strip.first_front(simd);
         for tile in strip.tiles() {
@@ -143,7 +141,7 @@ impl<K: Kind<N>, const N: usize, const W: usize> Counter<'_, K, N, W> {
         mut saved: Checkpoint<V, N>,
         tally: &mut impl Tally<K, N>,
     ) -> Result<()> {
-        let strip = Strip::<K, V, N, W>::new(simd, (self.kind, self.lookups), self.pair, index);
+        let strip = Strip::<K, V, N>::new(simd, (self.kind, self.lookups), self.pair, index);
         let (zero, weights, place) = (V::splat(simd, 0.0), V::splat(simd, self.weight), Place::skewed(strip.bottom));
         let (mut sums, onward, top) = (K::no_sums(weights), 0..K::DOWN.end, W - 1);
         // What the last step sent to the lane above and to the left, and what it will add along the diagonal.

@@ -15,7 +15,7 @@ use std::ops::Range;
 use self::cell::{Beta, CellArcs, Inflow, Mass, RowSums, Transitions, matched};
 use super::group::{Strings, table};
 use super::kind::{CellsOf, Flow, Kind};
-use super::place::Place;
+use super::place::{Place, W};
 use crate::edit::arcs::{Arcs, START_ARC};
 use crate::error::Result;
 use crate::simd::math::Floats;
@@ -37,10 +37,10 @@ pub(super) struct Lookups {
     symbols: [Vec<Option<u32>>; 2],
 }
 
-pub(super) struct Rows<'a, V, const W: usize> {
+pub(super) struct Rows<'a, V> {
     arcs: &'a Arcs,
     lookups: &'a Lookups,
-    place: Place<W>,
+    place: Place,
     insertions: &'a [f64],
     transitions: Transitions<V>,
     /// Of the symbol that each row has just read.
@@ -56,11 +56,11 @@ impl Kind<MASSES> for Arcs {
     const CELL_COST: usize = 1;
 
     type Lookups = Lookups;
-    type Rows<'a, V: 'static, const W: usize> = Rows<'a, V, W>;
+    type Rows<'a, V: 'static> = Rows<'a, V>;
     /// The diagonal arc.
-    type Crossing<const W: usize> = Stored<W>;
+    type Crossing = Stored;
     /// Of the diagonal arc, weighted.
-    type Posteriors<const W: usize> = Stored<W>;
+    type Posteriors = Stored;
     /// With the weights.
     type Sums<V> = (RowSums<V>, V);
 
@@ -91,12 +91,7 @@ impl Kind<MASSES> for Arcs {
     }
 
     #[inline(always)]
-    fn rows<'a, S: Simd, V: Floats<S>, const W: usize>(
-        &'a self,
-        simd: S,
-        lookups: &'a Lookups,
-        place: Place<W>,
-    ) -> Rows<'a, V, W> {
+    fn rows<'a, S: Simd, V: Floats<S>>(&'a self, simd: S, lookups: &'a Lookups, place: Place) -> Rows<'a, V> {
         Rows {
             arcs: self,
             lookups,
@@ -109,11 +104,11 @@ impl Kind<MASSES> for Arcs {
     }
 
     #[inline(always)]
-    fn gather<S: Simd, V: Floats<S>, const W: usize>(
+    fn gather<S: Simd, V: Floats<S>>(
         simd: S,
-        &Rows { arcs, lookups, place, .. }: &Rows<V, W>,
-        first: Place<W>,
-        diagonals: &mut [Stored<W>],
+        &Rows { arcs, lookups, place, .. }: &Rows<V>,
+        first: Place,
+        diagonals: &mut [Stored],
     ) {
         if let Some((table, width)) = arcs.diagonals() {
             let (ids, mut table_rows) = (place.rows(&lookups.row_ids), [&table[..width]; W]);
@@ -136,18 +131,15 @@ impl Kind<MASSES> for Arcs {
     }
 
     #[inline(always)]
-    fn forward<S: Simd, V: Floats<S>, const W: usize>(
-        cells: &CellsOf<Self, V, MASSES, W>,
-        inflow: &Flow<V, MASSES>,
-    ) -> [V; MASSES] {
+    fn forward<S: Simd, V: Floats<S>>(cells: &CellsOf<Self, V, MASSES>, inflow: &Flow<V, MASSES>) -> [V; MASSES] {
         let (arcs, inflow) = entering(cells, inflow);
         let Mass { keep, edit } = cells.rows.transitions.forward(&arcs, &inflow);
         [keep, edit]
     }
 
     #[inline(always)]
-    fn cut_off<S: Simd, V: Floats<S>, const W: usize>(
-        cells: &CellsOf<Self, V, MASSES, W>,
+    fn cut_off<S: Simd, V: Floats<S>>(
+        cells: &CellsOf<Self, V, MASSES>,
         inflow: &Flow<V, MASSES>,
     ) -> Option<[V::Mask; 3]> {
         if !cells.rows.lookups.has_unseen_output {
@@ -167,11 +159,11 @@ impl Kind<MASSES> for Arcs {
     }
 
     #[inline(always)]
-    fn backward<S: Simd, V: Floats<S>, const W: usize>(
-        cells: &CellsOf<Self, V, MASSES, W>,
+    fn backward<S: Simd, V: Floats<S>>(
+        cells: &CellsOf<Self, V, MASSES>,
         inflow: &Flow<V, MASSES>,
         &[keep, edit]: &[V; MASSES],
-        ((sums, weights), posterior): (&mut (RowSums<V>, V), &mut Stored<W>),
+        ((sums, weights), posterior): (&mut (RowSums<V>, V), &mut Stored),
     ) -> (Flow<V, MASSES>, V) {
         let (arcs, inflow) = entering(cells, inflow);
         let beta = Beta::from(Mass { keep, edit });
@@ -183,8 +175,8 @@ impl Kind<MASSES> for Arcs {
 }
 
 #[inline(always)]
-fn entering<S: Simd, V: Floats<S>, const W: usize>(
-    cells: &CellsOf<Arcs, V, MASSES, W>,
+fn entering<S: Simd, V: Floats<S>>(
+    cells: &CellsOf<Arcs, V, MASSES>,
     &Flow { diagonal: [keep, edit], above: [_, above], left: [_, left] }: &Flow<V, MASSES>,
 ) -> (CellArcs<V>, Inflow<V>) {
     let (&Rows { insertions, delete, insert, .. }, simd) = (cells.rows, keep.token());
@@ -201,11 +193,11 @@ fn keep_symbols<const L: usize>(pairs: &Strings<L>, margin: usize, kept: &mut [V
 
 /// Completes the diagonal arcs, when the parameters are sparse or a symbol is unseen.
 #[inline(never)]
-fn gather_slowly<const W: usize>(
+fn gather_slowly(
     arcs: &Arcs,
     Lookups { row_ids, column_ids, symbols: [inputs, outputs], .. }: &Lookups,
-    (rows, first): (Place<W>, Place<W>),
-    diagonals: &mut [Stored<W>],
+    (rows, first): (Place, Place),
+    diagonals: &mut [Stored],
 ) {
     let (ids, read, is_sparse) = (rows.rows(row_ids), rows.rows(inputs), arcs.diagonals().is_none());
     for (j, Stored(diagonal)) in diagonals.iter_mut().enumerate() {

@@ -5,31 +5,29 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use fearless_simd::f64x4;
-
 use super::cell::{Beta, CellArcs, Inflow, Mass, RowSums, Transitions, matched};
 use super::tally::Sums;
 use crate::edit::arcs::Arcs;
 use crate::edit::lattice::START;
 use crate::edit::lattice::kind::{load, store};
+use crate::edit::lattice::place::W;
 use crate::error::Result;
 use crate::memory;
+use crate::simd::rows::Quad;
 use crate::simd::slices::two_by_lane;
 use crate::simd::*;
 
-/// Each lane has a row of the table to read, and registers hold no more addresses.
-pub(super) const W: usize = 4;
 /// A pair's weight starts its betas, which have room for these.
 pub(super) const WEIGHTS: RangeInclusive<f64> = 1e-20..=1e20;
 
 /// Masses in the forward sweep, and betas in the backward one.
-pub(super) type Cell = Mass<Stored<W>>;
+pub(super) type Cell = Mass<Stored>;
 
 #[derive(Clone, Copy, Default)]
 pub(super) struct Column {
     /// In the row where the sweep stands.
     pub cell: Cell,
-    insertion: Stored<W>,
+    insertion: Stored,
     ids: [u32; W],
 }
 
@@ -39,29 +37,29 @@ pub(super) struct Row {
     pub left: Cell,
     /// In the last column.
     pub right: Cell,
-    delete: Stored<W>,
+    delete: Stored,
     /// Before its symbol, so in the row above.
-    insert: Stored<W>,
+    insert: Stored,
     ids: [u32; W],
 }
 
 /// What the backward sweep needs of a cell.
 #[derive(Clone, Copy, Default)]
 struct Recorded {
-    edit: Stored<W>,
-    kept: Stored<W>,
-    diagonal_arc: Stored<W>,
+    edit: Stored,
+    kept: Stored,
+    diagonal_arc: Stored,
 }
 
 impl Recorded {
     /// Takes the row's deletion and insertion.
     #[inline(always)]
-    fn arcs<S: Simd>(&self, column: &Column, (delete, insert): (f64x4<S>, f64x4<S>)) -> CellArcs<f64x4<S>> {
+    fn arcs<S: Simd>(&self, column: &Column, (delete, insert): (Quad<S>, Quad<S>)) -> CellArcs<Quad<S>> {
         let simd = delete.token();
         CellArcs {
             diagonal: self.diagonal_arc.load(simd),
             delete,
-            insert: insert * column.insertion.load::<S, f64x4<S>>(simd),
+            insert: insert * column.insertion.load::<S, Quad<S>>(simd),
         }
     }
 }
@@ -70,9 +68,9 @@ impl Recorded {
 #[derive(Clone, Copy, Default)]
 struct Counted {
     /// The last two of its [`Beta`] in the row in hand.
-    beta: [Stored<W>; 2],
+    beta: [Stored; 2],
     /// The posterior of inserting its symbol, in all rows so far.
-    insert: Stored<W>,
+    insert: Stored,
 }
 
 /// For each lane, the length of its input and the id that follows it; or none if all end at the border after the patch.
@@ -91,16 +89,16 @@ pub(super) struct Patch {
     record: Vec<Recorded>,
     counted: Vec<Counted>,
     /// As in [`RowSums`].
-    transitions: [Stored<W>; 3],
+    transitions: [Stored; 3],
 }
 
 #[inline(always)]
-fn read<S: Simd>(simd: S, cell: &Cell) -> Mass<f64x4<S>> {
+fn read<S: Simd>(simd: S, cell: &Cell) -> Mass<Quad<S>> {
     Mass { keep: cell.keep.load(simd), edit: cell.edit.load(simd) }
 }
 
 #[inline(always)]
-fn written<S: Simd>(mass: Mass<f64x4<S>>) -> Cell {
+fn written<S: Simd>(mass: Mass<Quad<S>>) -> Cell {
     Mass { keep: Stored::of(mass.keep), edit: Stored::of(mass.edit) }
 }
 
@@ -161,7 +159,7 @@ impl Patch {
                 row.ids[lane] = id_of(inputs[lane][position])?;
                 found[lane] = known.get(row.ids[lane] as usize)?;
             }
-            let [delete, insert] = two_by_lane::<S, f64x4<S>, W>(simd, found, 0);
+            let [delete, insert] = two_by_lane::<S, Quad<S>>(simd, found, 0);
             (row.delete, row.insert) = (Stored::of(delete), Stored::of(insert));
         }
         (rows[self.height].insert, rows[self.height].ids) = (Stored([arcs.insert_at_end; W]), [arcs.border(); W]);
@@ -180,8 +178,8 @@ impl Patch {
     ) -> Option<()> {
         let outputs: [_; W] = std::array::from_fn(|lane| &outputs[lane][..self.width]);
         let (columns, known) = (&mut self.columns[..self.width + 1], &arcs.insertions[..limit]);
-        let corner = Transitions::new(simd, arcs).start(f64x4::splat(simd, if is_whole { START } else { 0.0 }));
-        let (mut edit, insert) = (corner.edit, self.rows[1].insert.load::<S, f64x4<S>>(simd));
+        let corner = Transitions::new(simd, arcs).start(Quad::splat(simd, if is_whole { START } else { 0.0 }));
+        let (mut edit, insert) = (corner.edit, self.rows[1].insert.load::<S, Quad<S>>(simd));
         (columns[0].cell, self.is_whole) = (written(corner), is_whole);
         for position in 0..self.width {
             let (column, mut found) = (&mut columns[position + 1], [0.0; W]);
@@ -189,7 +187,7 @@ impl Patch {
                 column.ids[lane] = id_of(outputs[lane][position])?;
                 found[lane] = *known.get(column.ids[lane] as usize)?;
             }
-            let insertion = f64x4::load_array(simd, found);
+            let insertion = Quad::load_array(simd, found);
             edit *= insert * insertion;
             (column.cell, column.insertion) = (written(Mass::both(edit)), Stored::of(insertion));
         }
@@ -225,7 +223,7 @@ impl Patch {
                 let start = row.ids[lane] as usize * table_width as u32 as usize;
                 table_rows[lane] = &table[start..start + table_width as u32 as usize];
             }
-            let (delete, insert) = (row.delete.load(simd), rows[i + 1].insert.load::<S, f64x4<S>>(simd));
+            let (delete, insert) = (row.delete.load(simd), rows[i + 1].insert.load::<S, Quad<S>>(simd));
             let mut diagonal = read(simd, &edge[0].cell);
             let mut left = if self.is_whole { Mass::both(diagonal.edit * delete) } else { read(simd, &row.left) };
             edge[0].cell = written(left);
@@ -236,10 +234,10 @@ impl Patch {
             first.iter_mut().for_each(|first| first.edit = Stored::of(left.edit));
             for j in 0..columns.len() {
                 let column = &mut columns[j];
-                let arc = f64x4::from_fn(simd, |lane| table_rows[lane][column.ids[lane] as usize]);
+                let arc = Quad::from_fn(simd, |lane| table_rows[lane][column.ids[lane] as usize]);
                 let (above, (arc, matched)) = (read(simd, &column.cell), matched(arc, diagonal));
                 left = transitions.forward(
-                    &CellArcs { diagonal: arc, delete, insert: insert * column.insertion.load::<S, f64x4<S>>(simd) },
+                    &CellArcs { diagonal: arc, delete, insert: insert * column.insertion.load::<S, Quad<S>>(simd) },
                     &Inflow { diagonal: matched, above: above.edit, left: left.edit },
                 );
                 (column.cell, diagonal) = (written(left), above);
@@ -288,17 +286,17 @@ impl Patch {
     }
 
     #[inline(always)]
-    fn sums<S: Simd>(&self, simd: S) -> RowSums<f64x4<S>> {
+    fn sums<S: Simd>(&self, simd: S) -> RowSums<Quad<S>> {
         let [keep_to_keep, keep_to_edit, edit_to_edit] = load(simd, &self.transitions, 0..3);
-        RowSums { keep_to_keep, keep_to_edit, edit_to_edit, ..RowSums::new(f64x4::splat(simd, 0.0)) }
+        RowSums { keep_to_keep, keep_to_edit, edit_to_edit, ..RowSums::new(Quad::splat(simd, 0.0)) }
     }
 
     #[inline(always)]
-    fn backward_row<S: Simd>(&mut self, simd: S, arcs: &Arcs, i: usize, sums: &mut RowSums<f64x4<S>>) {
-        let (transitions, width, zero) = (Transitions::new(simd, arcs), self.width, f64x4::splat(simd, 0.0));
+    fn backward_row<S: Simd>(&mut self, simd: S, arcs: &Arcs, i: usize, sums: &mut RowSums<Quad<S>>) {
+        let (transitions, width, zero) = (Transitions::new(simd, arcs), self.width, Quad::splat(simd, 0.0));
         let (rows, columns) = (&mut self.rows[i..i + 2], &mut self.columns[..width + 1]);
         let (record, counted) = (&self.record[i * (width + 1)..][1..width + 1], &mut self.counted[1..width + 1]);
-        let (delete, insert) = (rows[0].delete.load(simd), rows[1].insert.load::<S, f64x4<S>>(simd));
+        let (delete, insert) = (rows[0].delete.load(simd), rows[1].insert.load::<S, Quad<S>>(simd));
         if !self.is_whole {
             let (below, right) = (read(simd, &columns[width].cell), read(simd, &rows[0].right));
             columns[width].cell = written(Mass { keep: below.keep + right.keep, edit: below.edit + right.edit });
@@ -329,7 +327,7 @@ impl Patch {
     }
 
     #[inline(always)]
-    fn count_row<S: Simd>(&mut self, simd: S, i: usize, sums: &mut RowSums<f64x4<S>>, tally: &mut Sums) -> Result<()> {
+    fn count_row<S: Simd>(&mut self, simd: S, i: usize, sums: &mut RowSums<Quad<S>>, tally: &mut Sums) -> Result<()> {
         let (width, rows) = (self.width, &self.rows[i..i + 2]);
         let (row_above, row) = self.record[(i - 1) * (width + 1)..].split_at(width + 1);
         let (diagonals, aboves, lefts, row) =
@@ -348,7 +346,7 @@ impl Patch {
 
                 let found =
                     sums.add_edits(&row[j].arcs(&columns[j], row_arcs), &inflow, load(simd, &counted[j].beta, 0..2));
-                counted[j].insert = Stored::of(found.insert + counted[j].insert.load::<S, f64x4<S>>(simd));
+                counted[j].insert = Stored::of(found.insert + counted[j].insert.load::<S, Quad<S>>(simd));
                 (columns[j].ids, found.diagonal.to_array())
             },
         )?;
@@ -359,13 +357,13 @@ impl Patch {
     /// Ends the backward sweep. A whole lattice has row 0 still to count.
     #[inline(always)]
     pub fn finish<S: Simd>(&mut self, simd: S, tally: &mut Sums) {
-        let (columns, zero) = (&self.columns[..=self.width], f64x4::splat(simd, 0.0));
-        let (mut sums, mut right, insert) = (self.sums(simd), zero, self.rows[1].insert.load::<S, f64x4<S>>(simd));
+        let (columns, zero) = (&self.columns[..=self.width], Quad::splat(simd, 0.0));
+        let (mut sums, mut right, insert) = (self.sums(simd), zero, self.rows[1].insert.load::<S, Quad<S>>(simd));
         for j in (1..columns.len()).rev() {
-            let mut inserted = self.counted[j].insert.load::<S, f64x4<S>>(simd);
+            let mut inserted = self.counted[j].insert.load::<S, Quad<S>>(simd);
             if self.is_whole {
                 let (beta, arc) =
-                    (read(simd, &columns[j].cell), insert * columns[j].insertion.load::<S, f64x4<S>>(simd));
+                    (read(simd, &columns[j].cell), insert * columns[j].insertion.load::<S, Quad<S>>(simd));
                 let (beta, posterior) = (Mass { edit: beta.edit + right, ..beta }, self.record[j - 1].edit.load(simd));
                 let posterior = sums.along_border((arc, posterior), beta.into());
                 (right, inserted, sums.insert) = (posterior.0, inserted + posterior.1, sums.insert + posterior.1);

@@ -1,11 +1,12 @@
 //! Sweeps a group of short pairs, with each one's whole lattice in a lane of a [patch](super::patch).
 
 use super::ids::Ids;
-use super::patch::{Patch, W, WEIGHTS};
+use super::patch::{Patch, WEIGHTS};
 use super::tally::BackoffTally;
 use crate::edit::arcs::Arcs;
 use crate::edit::lattice::group::{Group, Strings};
 use crate::edit::lattice::lanes::log_probs;
+use crate::edit::lattice::place::W;
 use crate::edit::lattice::{Pair, TRUSTED};
 use crate::error::Result;
 use crate::simd::*;

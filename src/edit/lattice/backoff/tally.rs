@@ -8,7 +8,7 @@ use crate::edit::arcs::Arcs;
 use crate::edit::counts::{COPY, DELETE, EDIT, EditCounts, INSERT, KEEP, SUBSTITUTE, add_to};
 use crate::edit::lattice::group::Strings;
 use crate::edit::lattice::kind::Tally;
-use crate::edit::lattice::place::Place;
+use crate::edit::lattice::place::{Place, W};
 use crate::edit::support::Support;
 use crate::error::Result;
 use crate::memory;
@@ -94,12 +94,7 @@ impl<'a> BackoffTally<'a> {
 impl Sums<'_> {
     /// Adds the edits of rows that have just read the symbols `read` and look ahead to the symbols `next`.
     #[inline(always)]
-    pub fn add_edits<S: Simd, V: Floats<S>, const W: usize>(
-        &mut self,
-        sums: &RowSums<V>,
-        read: &[u32; W],
-        next: &[u32; W],
-    ) {
+    pub fn add_edits<S: Simd, V: Floats<S>>(&mut self, sums: &RowSums<V>, read: &[u32; W], next: &[u32; W]) {
         let edits = self.edits.as_mut_slice();
         for lane in 0..W {
             edits[read[lane] as usize][DELETE] += sums.delete[lane];
@@ -116,7 +111,7 @@ impl Sums<'_> {
 
     /// Takes the columns and the counts of each of `length` cells of the given rows.
     #[inline(always)]
-    pub fn add_diagonals<const W: usize>(
+    pub fn add_diagonals(
         &mut self,
         (rows, length): (&[u32; W], usize),
         mut cell: impl FnMut(usize) -> ([u32; W], [f64; W]),
@@ -145,8 +140,8 @@ impl Sums<'_> {
     }
 
     #[inline(always)]
-    pub fn add_insertions<const W: usize>(&mut self, columns: &[u32; W], counts: &[f64; W]) {
-        (0..W).for_each(|lane| self.insertions[columns[lane] as usize] += counts[lane]);
+    pub fn add_insertions<const L: usize>(&mut self, columns: &[u32; L], counts: &[f64; L]) {
+        (0..L).for_each(|lane| self.insertions[columns[lane] as usize] += counts[lane]);
     }
 }
 
@@ -162,10 +157,10 @@ impl Tally<Arcs, MASSES> for BackoffTally<'_> {
     }
 
     #[inline(always)]
-    fn add_cells<S: Simd, V: Floats<S>, const W: usize>(
+    fn add_cells<S: Simd, V: Floats<S>>(
         &mut self,
-        (rows, first): (Place<W>, Place<W>),
-        posteriors: &[Stored<W>],
+        (rows, first): (Place, Place),
+        posteriors: &[Stored],
         _: V,
     ) -> Result<()> {
         let cell = |j: usize| (*first.ahead(j).columns(&self.column_ids), posteriors[j].0);
@@ -173,9 +168,9 @@ impl Tally<Arcs, MASSES> for BackoffTally<'_> {
     }
 
     #[inline(always)]
-    fn add_rows<S: Simd, V: Floats<S>, const W: usize>(
+    fn add_rows<S: Simd, V: Floats<S>>(
         &mut self,
-        (place, _): (Place<W>, &Rows<V, W>),
+        (place, _): (Place, &Rows<V>),
         (sums, _): &(RowSums<V>, V),
         weights: V,
     ) {

@@ -9,9 +9,10 @@ use fearless_simd::f64x2;
 
 use super::cell::Mass;
 use super::ids::Ids;
-use super::patch::{Cell, Patch, Row, W, WEIGHTS};
+use super::patch::{Cell, Patch, Row, WEIGHTS};
 use super::tally::BackoffTally;
 use crate::edit::arcs::Arcs;
+use crate::edit::lattice::place::W;
 use crate::edit::lattice::wave_counts::STORED_BYTES;
 use crate::edit::lattice::{Pair, START, START_EXPONENT, TRUSTED};
 use crate::error::Result;

@@ -40,17 +40,17 @@ pub(super) struct RowArcs<V> {
 
 /// What depends on both positions.
 #[derive(Clone, Copy, Default)]
-pub(in crate::edit::lattice) struct Crossing<const W: usize> {
+pub(in crate::edit::lattice) struct Crossing {
     /// The next output symbol's probability, under the writers that see the input.
-    pub writes: [Stored<W>; 2],
-    pub factors: [Stored<W>; EDITS.len()],
+    pub writes: [Stored; 2],
+    pub factors: [Stored; EDITS.len()],
     /// For the state after each edit, one over the sum of its moves, factors included.
-    pub scales: [Stored<W>; EDITS.len()],
+    pub scales: [Stored; EDITS.len()],
 }
 
 impl<V: Copy> RowArcs<V> {
     #[inline(always)]
-    pub fn scales<S: Simd, const W: usize>(&self, factors: &[Stored<W>; EDITS.len()]) -> [Stored<W>; EDITS.len()]
+    pub fn scales<S: Simd>(&self, factors: &[Stored; EDITS.len()]) -> [Stored; EDITS.len()]
     where
         V: Floats<S>,
     {
@@ -83,10 +83,10 @@ pub(super) struct CellArcs<'a, V> {
 
 /// The posteriors that are counted cell by cell.
 #[derive(Clone, Copy, Default)]
-pub(in crate::edit::lattice) struct Posteriors<const W: usize> {
+pub(in crate::edit::lattice) struct Posteriors {
     /// For the writers that see the input.
-    pub drawn: [Stored<W>; 2],
-    pub followed: [Stored<W>; FOLLOWED_SUMS],
+    pub drawn: [Stored; 2],
+    pub followed: [Stored; FOLLOWED_SUMS],
 }
 
 /// A cell's mass in each state that has a choice.
@@ -175,11 +175,11 @@ impl<V: Copy> CellArcs<'_, V> {
     /// Differentiates [`Self::forward`]. `sums` gains each move's posterior, short of the move's own probability.
     /// Returns the neighbours' betas, and the unrelated writer's posterior.
     #[inline(always)]
-    pub fn backward<S: Simd, const W: usize>(
+    pub fn backward<S: Simd>(
         &self,
         (inflow, beta): (&Flow<V, MASSES>, &[V; MASSES]),
         sums: &mut [V; ARCS],
-        found: &mut Posteriors<W>,
+        found: &mut Posteriors,
     ) -> (Flow<V, MASSES>, V)
     where
         V: Floats<S>,

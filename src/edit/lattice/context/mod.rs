@@ -11,7 +11,7 @@ use self::cell::{CellArcs, Crossing, DELETED, Posteriors, REPEATED, RowArcs};
 use self::lookups::{Lookups, as_double, as_symbol};
 use super::group::Strings;
 use super::kind::{CellsOf, Flow, Kind, load};
-use super::place::Place;
+use super::place::{Place, W};
 use crate::edit::context::arcs::{CELL_COST, ContextArcs};
 use crate::edit::context::moves::*;
 use crate::edit::context::parameters::BITS_PER_STEP;
@@ -22,10 +22,10 @@ use crate::simd::math::Floats;
 use crate::simd::slices::{Window, two_by_lane};
 use crate::simd::*;
 
-pub(super) struct Rows<'a, V, const W: usize> {
+pub(super) struct Rows<'a, V> {
     model: &'a ContextArcs,
     lookups: &'a Lookups,
-    place: Place<W>,
+    place: Place,
     arcs: RowArcs<V>,
     /// What the first two writers give to their priors.
     weights: [V; 2],
@@ -44,10 +44,10 @@ impl Kind<MASSES> for ContextArcs {
     const CELL_COST: usize = CELL_COST;
 
     type Lookups = Lookups;
-    type Rows<'a, V: 'static, const W: usize> = Rows<'a, V, W>;
-    type Crossing<const W: usize> = Crossing<W>;
+    type Rows<'a, V: 'static> = Rows<'a, V>;
+    type Crossing = Crossing;
     type Sums<V> = [V; ARCS];
-    type Posteriors<const W: usize> = Posteriors<W>;
+    type Posteriors = Posteriors;
 
     #[inline(always)]
     fn look_up<const L: usize>(&self, pairs: &Strings<L>, margin: usize, lookups: &mut Lookups) -> Result<()> {
@@ -55,12 +55,7 @@ impl Kind<MASSES> for ContextArcs {
     }
 
     #[inline(always)]
-    fn rows<'a, S: Simd, V: Floats<S>, const W: usize>(
-        &'a self,
-        simd: S,
-        lookups: &'a Lookups,
-        place: Place<W>,
-    ) -> Rows<'a, V, W> {
+    fn rows<'a, S: Simd, V: Floats<S>>(&'a self, simd: S, lookups: &'a Lookups, place: Place) -> Rows<'a, V> {
         let (contexts, next) = (place.rows(&lookups.contexts), place.ahead(1).rows(&lookups.inputs.places));
         place.level_rows(1, &lookups.contexts).iter().for_each(|&found| self.prefetch(found));
         let (all, shares_at) = (self.parameters.moves.as_slice(), self.by_input.lookup());
@@ -98,12 +93,7 @@ impl Kind<MASSES> for ContextArcs {
     }
 
     #[inline(always)]
-    fn gather<S: Simd, V: Floats<S>, const W: usize>(
-        simd: S,
-        rows: &Rows<V, W>,
-        first: Place<W>,
-        crossings: &mut [Crossing<W>],
-    ) {
+    fn gather<S: Simd, V: Floats<S>>(simd: S, rows: &Rows<V>, first: Place, crossings: &mut [Crossing]) {
         for (j, crossing) in crossings.iter_mut().enumerate() {
             let column = first.ahead(j);
             *crossing = crossing_of(simd, rows, column, (own_shares(simd, rows, column), factors(simd, rows, column)));
@@ -125,16 +115,13 @@ impl Kind<MASSES> for ContextArcs {
     }
 
     #[inline(always)]
-    fn forward<S: Simd, V: Floats<S>, const W: usize>(
-        cells: &CellsOf<Self, V, MASSES, W>,
-        inflow: &Flow<V, MASSES>,
-    ) -> [V; MASSES] {
+    fn forward<S: Simd, V: Floats<S>>(cells: &CellsOf<Self, V, MASSES>, inflow: &Flow<V, MASSES>) -> [V; MASSES] {
         arcs_out_of(cells).forward(inflow)
     }
 
     #[inline(always)]
-    fn cut_off<S: Simd, V: Floats<S>, const W: usize>(
-        cells: &CellsOf<Self, V, MASSES, W>,
+    fn cut_off<S: Simd, V: Floats<S>>(
+        cells: &CellsOf<Self, V, MASSES>,
         Flow { diagonal, above, left }: &Flow<V, MASSES>,
     ) -> Option<[V::Mask; 3]> {
         if cells.rows.model.copy_only.is_empty() {
@@ -157,11 +144,11 @@ impl Kind<MASSES> for ContextArcs {
     }
 
     #[inline(always)]
-    fn backward<S: Simd, V: Floats<S>, const W: usize>(
-        cells: &CellsOf<Self, V, MASSES, W>,
+    fn backward<S: Simd, V: Floats<S>>(
+        cells: &CellsOf<Self, V, MASSES>,
         inflow: &Flow<V, MASSES>,
         beta: &[V; MASSES],
-        (sums, posteriors): (&mut [V; ARCS], &mut Posteriors<W>),
+        (sums, posteriors): (&mut [V; ARCS], &mut Posteriors),
     ) -> (Flow<V, MASSES>, V) {
         arcs_out_of(cells).backward((inflow, beta), sums, posteriors)
     }
@@ -177,9 +164,7 @@ fn is_empty<S: Simd, V: Floats<S>>(masses: &[V]) -> V::Mask {
 }
 
 #[inline(always)]
-fn arcs_out_of<'a, S: Simd, V: Floats<S>, const W: usize>(
-    cells: &CellsOf<'a, '_, ContextArcs, V, MASSES, W>,
-) -> CellArcs<'a, V> {
+fn arcs_out_of<'a, S: Simd, V: Floats<S>>(cells: &CellsOf<'a, '_, ContextArcs, V, MASSES>) -> CellArcs<'a, V> {
     let (Rows { arcs, priors, outputs, .. }, Crossing { writes, factors, scales }) = (cells.rows, cells.crossing);
     let simd = arcs.symbols[0].token();
     let unrelated = V::from_slice(simd, cells.column.columns(priors[UNRELATED]));
@@ -193,36 +178,32 @@ fn arcs_out_of<'a, S: Simd, V: Floats<S>, const W: usize>(
 }
 
 #[inline(always)]
-fn own_shares<S: Simd, V: Floats<S>, const W: usize>(simd: S, rows: &Rows<V, W>, column: Place<W>) -> [Stored<W>; 2] {
+fn own_shares<S: Simd, V: Floats<S>>(simd: S, rows: &Rows<V>, column: Place) -> [Stored; 2] {
     let (written, mut shares) = (column.columns(rows.offsets[0]), [&[][..]; W]);
     for lane in 0..W {
         shares[lane] = &rows.shares[lane][usize::from(written[lane])..];
     }
-    let [substituted, inserted] = two_by_lane::<S, V, W>(simd, shares, 0);
+    let [substituted, inserted] = two_by_lane::<S, V>(simd, shares, 0);
     [Stored::of(substituted), Stored::of(inserted)]
 }
 
 #[inline(always)]
-fn factors<S: Simd, V: Floats<S>, const W: usize>(
-    simd: S,
-    rows: &Rows<V, W>,
-    column: Place<W>,
-) -> [Stored<W>; EDITS.len()] {
+fn factors<S: Simd, V: Floats<S>>(simd: S, rows: &Rows<V>, column: Place) -> [Stored; EDITS.len()] {
     let (lasts, mut factors) = (column.columns(rows.offsets[1]), [&[][..]; W]);
     for lane in 0..W {
         factors[lane] = &rows.factors[lane][usize::from(lasts[lane])..];
     }
-    let ([a, b], [c, _]) = (two_by_lane::<S, V, W>(simd, factors, 0), two_by_lane::<S, V, W>(simd, factors, 2));
+    let ([a, b], [c, _]) = (two_by_lane::<S, V>(simd, factors, 0), two_by_lane::<S, V>(simd, factors, 2));
     [Stored::of(a), Stored::of(b), Stored::of(c)]
 }
 
 #[inline(always)]
-fn crossing_of<S: Simd, V: Floats<S>, const W: usize>(
+fn crossing_of<S: Simd, V: Floats<S>>(
     simd: S,
-    rows: &Rows<V, W>,
-    column: Place<W>,
-    (mut writes, factors): ([Stored<W>; 2], [Stored<W>; EDITS.len()]),
-) -> Crossing<W> {
+    rows: &Rows<V>,
+    column: Place,
+    (mut writes, factors): ([Stored; 2], [Stored; EDITS.len()]),
+) -> Crossing {
     for writer in 0..writes.len() {
         let prior = V::from_slice(simd, column.columns(rows.priors[writer]));
         writes[writer] = Stored::of(prior.mul_add(rows.weights[writer], writes[writer].load::<S, V>(simd)));
@@ -232,12 +213,12 @@ fn crossing_of<S: Simd, V: Floats<S>, const W: usize>(
 
 /// Puts right the lanes of one cell that have a symbol without a place in the tables.
 #[inline(never)]
-fn find_rare<const W: usize>(
+fn find_rare(
     model: &ContextArcs,
     Lookups { inputs, outputs, contexts, .. }: &Lookups,
-    (row, column): (Place<W>, Place<W>),
-    own_shares: &mut [Stored<W>; 2],
-    factors: &mut [Stored<W>; EDITS.len()],
+    (row, column): (Place, Place),
+    own_shares: &mut [Stored; 2],
+    factors: &mut [Stored; EDITS.len()],
 ) {
     let (next, next_places) = (row.ahead(1).rows(&inputs.symbols), row.ahead(1).rows(&inputs.places));
     let [(lasts, last_places), (written, places)] =
@@ -255,6 +236,6 @@ fn find_rare<const W: usize>(
 }
 
 #[inline(always)]
-fn has_rare<const W: usize>(places: &[u8; W]) -> bool {
+fn has_rare(places: &[u8; W]) -> bool {
     places.iter().fold(false, |any, &place| any | (place == RARE))
 }

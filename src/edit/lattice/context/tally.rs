@@ -8,7 +8,7 @@ use crate::edit::context::moves::*;
 use crate::edit::context::places::set_bits;
 use crate::edit::lattice::group::Strings;
 use crate::edit::lattice::kind::Tally;
-use crate::edit::lattice::place::Place;
+use crate::edit::lattice::place::{Place, W};
 use crate::error::Result;
 use crate::memory;
 use crate::simd::math::Floats;
@@ -40,22 +40,22 @@ impl ContextTally {
 
     /// Takes a bit for each lane of each cell.
     #[inline(never)]
-    fn add_marked<const W: usize>(
+    fn add_marked(
         &mut self,
-        (row, first): (Place<W>, Place<W>),
-        (posteriors, marks): (&[Posteriors<W>], [u64; 3]),
+        (row, first): (Place, Place),
+        (posteriors, marks): (&[Posteriors], [u64; 3]),
         weights: &[f64; W],
     ) -> Result<()> {
         let (inputs, next) = (row.rows(&self.rows), row.rows(&self.inputs));
         for writer in [SUBSTITUTED, INSERTED] {
-            for (j, lane) in marked::<W>(marks[writer]) {
+            for (j, lane) in marked(marks[writer]) {
                 let ([last, earlier], symbol) = self.written(first.ahead(j).column_index(lane), first.stride());
                 let history = [last, if HISTORY_USED[writer] < HISTORY { ANY } else { earlier }];
                 let count = posteriors[j].drawn[writer].0[lane] * weights[lane];
                 self.counts.drawn[writer].add(Drawn { input: inputs[lane], history, symbol }, &[count])?;
             }
         }
-        for (j, lane) in marked::<W>(marks[2]) {
+        for (j, lane) in marked(marks[2]) {
             let sums = posteriors[j].followed.each_ref().map(|lanes| lanes.0[lane] * weights[lane]);
             self.counts
                 .followed
@@ -67,7 +67,7 @@ impl ContextTally {
 
 /// The cell and the lane of each bit.
 #[inline(always)]
-fn marked<const W: usize>(bits: u64) -> impl Iterator<Item = (usize, usize)> {
+fn marked(bits: u64) -> impl Iterator<Item = (usize, usize)> {
     set_bits(bits).map(|bit| (bit / W, bit % W))
 }
 
@@ -88,10 +88,10 @@ impl Tally<ContextArcs, MASSES> for ContextTally {
     }
 
     #[inline(always)]
-    fn add_cells<S: Simd, V: Floats<S>, const W: usize>(
+    fn add_cells<S: Simd, V: Floats<S>>(
         &mut self,
-        (row, first): (Place<W>, Place<W>),
-        posteriors: &[Posteriors<W>],
+        (row, first): (Place, Place),
+        posteriors: &[Posteriors],
         weights: V,
     ) -> Result<()> {
         let (simd, run) = (weights.token(), u64::BITS as usize / W);
@@ -109,17 +109,12 @@ impl Tally<ContextArcs, MASSES> for ContextTally {
     }
 
     #[inline(always)]
-    fn add_rows<S: Simd, V: Floats<S>, const W: usize>(
-        &mut self,
-        (place, rows): (Place<W>, &Rows<V, W>),
-        sums: &[V; ARCS],
-        weights: V,
-    ) {
+    fn add_rows<S: Simd, V: Floats<S>>(&mut self, (place, rows): (Place, &Rows<V>), sums: &[V; ARCS], weights: V) {
         // Rows are counted from the last to the first.
         for &number in place.level_rows(-1, &self.rows) {
             self.counts.moves.numbered(number).into_iter().for_each(|moves| prefetch(moves));
         }
-        let mut counts = [Stored::<W>::ZERO; ARCS];
+        let mut counts = [Stored::ZERO; ARCS];
         for arc in 0..ARCS {
             counts[arc] = Stored::of(sums[arc] * rows.arcs.moves[arc] * weights);
         }

@@ -5,7 +5,11 @@ package org.seqlattice;
  * {@link EditModel#corpus} makes one. It never changes, and suits any model that reads strings the same way.
  */
 public final class EditCorpus extends NativeHandle {
-    EditCorpus(long address) {
+    /** As {@link Sequences#isBrief}. */
+    final boolean isBrief;
+
+    EditCorpus(long address, boolean isBrief) {
         super(address);
+        this.isBrief = isBrief;
     }
 }

@@ -3,6 +3,7 @@ package org.seqlattice;
 import java.io.IOException;
 import java.io.Serializable;
 import java.nio.file.Path;
+import java.util.Arrays;
 import java.util.Objects;
 
 /**
@@ -104,6 +105,16 @@ public final class EditModel extends SavedHandle implements Serializable {
 
     /** The log-probability of each output given the input of the same index, several times sooner than one by one. */
     public double[] logProbBatch(Sequences inputs, Sequences outputs, RunOptions run) {
+        boolean isBrief = inputs.isBrief() && outputs.isBrief() && inputs.size() == outputs.size();
+        if (isBrief && inputs.size() > 0 && run.monitor(true) == null) {
+            try {
+                double[] scores = new double[inputs.size()];
+                Arrays.setAll(scores, k -> score(new PackedPair(inputs, outputs, k), true));
+                return scores;
+            } catch (IllegalArgumentException | IndexOutOfBoundsException | NullPointerException e) {
+                // The batch will say which string is at fault.
+            }
+        }
         return scoreAll(inputs, outputs, false, run);
     }
 
@@ -206,7 +217,8 @@ public final class EditModel extends SavedHandle implements Serializable {
         Objects.requireNonNull(inputs, "inputs");
         Objects.requireNonNull(outputs, "outputs");
         try (Lease model = lease()) {
-            return new EditCorpus(nativeCorpus(model.address, inputs, outputs, weights));
+            return new EditCorpus(
+                    nativeCorpus(model.address, inputs, outputs, weights), inputs.isBrief() && outputs.isBrief());
         }
     }
 
@@ -235,7 +247,7 @@ public final class EditModel extends SavedHandle implements Serializable {
     public double emStep(EditCorpus corpus, RunOptions run) {
         try (Lease model = lease();
                 Lease pairs = corpus.lease()) {
-            return nativeEmStep(model.address, pairs.address, run.threads, run.monitor());
+            return nativeEmStep(model.address, pairs.address, run.threads, run.monitor(corpus.isBrief));
         }
     }
 

@@ -1,7 +1,6 @@
 package org.seqlattice;
 
 import java.util.BitSet;
-import java.util.OptionalDouble;
 
 /**
  * The optimiser that trains CRFs, for any objective to maximise. The caller owns the loop: it evaluates
@@ -55,13 +54,6 @@ public final class Lbfgs extends NativeHandle {
         }
     }
 
-    /** The value at the best point so far, less the L1 penalty. It is absent until the first {@link #advance}. */
-    public OptionalDouble value() {
-        try (Lease self = lease()) {
-            return Progress.optional(nativeValue(self.address));
-        }
-    }
-
     /** Takes the value and gradient at the trial, without the L1 penalty. Of the options, only the threads count. */
     public Outcome advance(double value, double[] gradient, RunOptions run) {
         try (Lease self = lease()) {
@@ -79,8 +71,6 @@ public final class Lbfgs extends NativeHandle {
     private static native long nativeNew(double[] start, double l1, byte[] fixed, double tolerance);
 
     private static native int nativeAdvance(long self, double value, double[] gradient, int threads);
-
-    private static native double nativeValue(long self);
 
     private static native void nativePoint(long self, boolean ofTrial, double[] point);
 }

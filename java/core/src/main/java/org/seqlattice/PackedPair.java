@@ -44,6 +44,18 @@ final class PackedPair {
         isText = false;
     }
 
+    /** One pair of two lists. It throws a {@code RuntimeException} unless they have one form and sound ends. */
+    PackedPair(Sequences inputs, Sequences outputs, int index) {
+        int inputStart = inputs.start(index), outputStart = outputs.start(index);
+        inputLength = inputs.ends[index] < 0 ? -1 : Arguments.atLeast(0, inputs.ends[index] - inputStart, "a length");
+        outputLength = Arguments.atLeast(0, outputs.ends[index] - outputStart, "a length");
+        isText = inputs.text != null;
+        units = isText ? new char[totalLength()] : new int[totalLength()];
+        int split = Math.max(inputLength, 0);
+        System.arraycopy(isText ? inputs.text : inputs.symbols, inputStart, units, 0, split);
+        System.arraycopy(isText ? outputs.text : outputs.symbols, outputStart, units, split, outputLength);
+    }
+
     private int totalLength() {
         return Arguments.arrayLength((long) Math.max(inputLength, 0) + outputLength, "the pair");
     }

@@ -36,6 +36,11 @@ public final class RunOptions {
         return callback != null || interruptible ? this : null;
     }
 
+    /** The same. Being called back would be much of a brief call, so that looks for an interrupt here, once. */
+    RunOptions monitor(boolean isBrief) {
+        return isBrief && callback == null && report(0, 0, Double.NaN, Double.NaN) ? null : monitor();
+    }
+
     /** Called by the native side. */
     boolean report(double fraction, int iteration, double objective, double devLogLikelihood) {
         if (interruptible && Thread.currentThread().isInterrupted()) {

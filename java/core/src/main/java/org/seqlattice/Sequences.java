@@ -11,7 +11,7 @@ import java.util.Objects;
  */
 public final class Sequences implements Serializable {
     private static final long serialVersionUID = 1L;
-    private static final int BLOCK = 256, SHORT = 16;
+    private static final int BLOCK = 256, SHORT = 16, FEW = 3;
 
     /** Either the text or the symbols are null. */
     final char[] text;
@@ -97,7 +97,24 @@ public final class Sequences implements Serializable {
      * then. String k ends before {@code symbols[ends[k]]}, where the next one starts.
      */
     public static Sequences wrapSymbols(int[] symbols, int[] ends) {
-        return new Sequences(null, Objects.requireNonNull(symbols, "symbols"), Objects.requireNonNull(ends, "ends"));
+        for (int end : Objects.requireNonNull(ends, "ends")) {
+            Arguments.atLeast(0, end, "an end");
+        }
+        return new Sequences(null, Objects.requireNonNull(symbols, "symbols"), ends);
+    }
+
+    /** Whether the strings are so few and short that a call on them ends within microseconds. */
+    boolean isBrief() {
+        boolean isBrief = ends.length <= FEW;
+        for (int k = 1; isBrief && k <= ends.length; k++) {
+            isBrief = start(k) <= FEW * SHORT;
+        }
+        return isBrief;
+    }
+
+    /** Where a string starts in the text or the symbols. */
+    int start(int index) {
+        return index == 0 ? 0 : Math.max(ends[index - 1], ~ends[index - 1]);
     }
 
     /** How many strings there are. */

@@ -96,6 +96,9 @@ class EditModelTest {
         refused(
                 "outputs[1]: its end, 9",
                 () -> symbols.logProbBatch(inputs, Sequences.wrapSymbols(packed, new int[] {1, 9})));
+        refused("end", () -> Sequences.wrapSymbols(packed, new int[] {-7}));
+        refused("outputs[1]", () -> symbols.logProbBatch(inputs, inputs));
+        refused("outputs[0]", () -> symbols.logProbBatch(inputs, Sequences.of("a", "b")));
     }
 
     @Test

@@ -77,7 +77,10 @@ public final class CrfTrainer extends TransducerTrainer {
         return this;
     }
 
-    /** Sets the threads and the callback for each pass over the data. */
+    /**
+     * Sets the threads and the callback for each pass over the data. Steps are for evaluators: the callback hears of none,
+     * and if it declines, {@code train} throws {@link java.util.concurrent.CancellationException}.
+     */
     public CrfTrainer setRunOptions(RunOptions run) {
         this.run = Objects.requireNonNull(run, "run");
         return this;

@@ -15,14 +15,18 @@ import org.seqlattice.StopReason;
  * objective has the best parameters so far.
  */
 public final class LbfgsOptimizer implements Optimizer, AutoCloseable {
+    private static final double ROUNDING = 1e-12;
+
     private final Optimizable.ByGradientValue objective;
     private final double l1;
     private final BitSet fixed;
     private final double tolerance;
     private RunOptions run = RunOptions.DEFAULT;
     private Lbfgs search;
-    /** What this last left in the objective. */
+    /** What this last left in the objective, and the value there. */
     private double[] point;
+
+    private double value;
 
     private double[] buffer;
     private int iterations;
@@ -53,7 +57,7 @@ public final class LbfgsOptimizer implements Optimizer, AutoCloseable {
     }
 
     /**
-     * Takes up to this many steps, going on from the last call unless the parameters have been changed since. Returns
+     * Takes up to this many steps, going on from the last call unless the parameters or their value have changed since. Returns
      * whether it has finished; {@link #getStopReason()} says how.
      */
     @Override
@@ -77,7 +81,7 @@ public final class LbfgsOptimizer implements Optimizer, AutoCloseable {
             return false;
         }
         objective.getParameters(buffer);
-        return Arrays.equals(buffer, point);
+        return Arrays.equals(buffer, point) && Math.abs(objective.getValue() - value) <= ROUNDING * Math.abs(value);
     }
 
     private void step() {
@@ -86,7 +90,8 @@ public final class LbfgsOptimizer implements Optimizer, AutoCloseable {
             while (outcome == Lbfgs.Outcome.SEARCHING) {
                 search.trial(point);
                 objective.setParameters(point);
-                outcome = search.advance(evaluate(), buffer, run);
+                value = evaluate();
+                outcome = search.advance(value, buffer, run);
             }
         } finally {
             if (outcome == Lbfgs.Outcome.STEPPED || outcome == Lbfgs.Outcome.CONVERGED) {

@@ -2,7 +2,6 @@ package org.seqlattice.mallet;
 
 import cc.mallet.fst.Transducer;
 import cc.mallet.types.Sequence;
-import java.util.Arrays;
 import org.seqlattice.EntropyLattice;
 import org.seqlattice.EntropyOutput;
 import org.seqlattice.EntropyResults;
@@ -58,14 +57,11 @@ public final class PosteriorEntropy {
      * weight. Returns the entropy.
      */
     public double increment(Transducer.Incrementor incrementor, double scale) {
-        EntropyResults result = lattice.run(
-                scale, EntropyOutput.ARC_GRADIENT, EntropyOutput.INITIAL_GRADIENT, EntropyOutput.FINAL_GRADIENT);
+        EntropyResults result = lattice.run(scale, EntropyOutput.ARC_GRADIENT, EntropyOutput.STATE_GRADIENT);
         double[] gradient = result.arcGradient();
         int states = transducer.numStates();
-        double[] ends = Arrays.copyOf(result.initialGradient(), 2 * states);
-        System.arraycopy(result.finalGradient(), 0, ends, states, states);
         if (byTransition != null) {
-            byTransition.increment(incrementor, gradient, ends, 1);
+            byTransition.increment(incrementor, gradient, result.stateGradient(), 1);
             return result.entropy();
         }
         for (int position = 0; position < input.size(); position++) {
@@ -83,7 +79,7 @@ public final class PosteriorEntropy {
                 }
             }
         }
-        TransducerLattice.incrementEnds(transducer, incrementor, ends, 1);
+        TransducerLattice.incrementEnds(transducer, incrementor, result.stateGradient(), 1);
         return result.entropy();
     }
 }

@@ -144,6 +144,22 @@ final class Topology {
     }
 
     private static String[] names(Alphabet alphabet) {
-        return Arrays.stream(alphabet.toArray()).map(String::valueOf).toArray(String[]::new);
+        return Arrays.stream(alphabet.toArray())
+                .map(String::valueOf)
+                .map(Topology::escaped)
+                .toArray(String[]::new);
+    }
+
+    /** MALLET's prefix and suffix pipes cut emoji in half, and UTF-8 cannot hold a half. */
+    private static String escaped(String name) {
+        StringBuilder text = new StringBuilder();
+        name.codePoints().forEach(code -> {
+            if (Character.getType(code) == Character.SURROGATE) {
+                text.append(String.format("\\u%04X", code));
+            } else {
+                text.appendCodePoint(code);
+            }
+        });
+        return text.toString();
     }
 }

@@ -21,7 +21,7 @@ final class TrainingData implements ExternalCrfData, AutoCloseable {
     private final CrfOptimizable dev;
     private CrfOptimizable objective;
     private boolean hasEntropy;
-    private RuntimeException failure;
+    private Throwable failure;
 
     /** The last two lists may be null. */
     TrainingData(
@@ -59,7 +59,7 @@ final class TrainingData implements ExternalCrfData, AutoCloseable {
     <T> T deferringFailure(Supplier<T> call) {
         try {
             return call.get();
-        } catch (RuntimeException e) {
+        } catch (RuntimeException | Error e) {
             failure = e;
             return null;
         }
@@ -68,8 +68,10 @@ final class TrainingData implements ExternalCrfData, AutoCloseable {
     /** Leaves the CRF with the parameters that the loop kept. */
     void finish(CrfModel model) {
         objective.setParameters(model.parameters());
-        if (failure != null) {
-            throw failure;
+        if (failure instanceof Error) {
+            throw (Error) failure;
+        } else if (failure != null) {
+            throw (RuntimeException) failure;
         }
     }
 

@@ -8,6 +8,8 @@ import static org.junit.jupiter.api.Assertions.assertTrue;
 
 import cc.mallet.fst.CRF;
 import cc.mallet.fst.SumLatticeDefault;
+import cc.mallet.fst.TransducerEvaluator;
+import cc.mallet.fst.TransducerTrainer;
 import cc.mallet.optimize.Optimizable;
 import cc.mallet.types.FeatureVectorSequence;
 import cc.mallet.types.InstanceList;
@@ -17,6 +19,7 @@ import java.io.ByteArrayOutputStream;
 import java.io.ObjectOutputStream;
 import java.lang.reflect.Proxy;
 import java.util.Arrays;
+import java.util.BitSet;
 import java.util.List;
 import java.util.Map;
 import java.util.concurrent.CancellationException;
@@ -122,6 +125,51 @@ class TrainingAndTaggingTest {
         CRF twin = samples.fresh(Shape.PER_ARC);
         new CrfTrainer(twin).train(data, 2);
         assertArrayEquals(Samples.parameters(twin), Samples.parameters(crf));
+    }
+
+    @Test
+    void anErrorInAnEvaluatorKeepsTheCompletedSteps() {
+        CRF crf = samples.fresh(Shape.PER_ARC);
+        CrfTrainer trainer = new CrfTrainer(crf);
+        trainer.addEvaluator(new TransducerEvaluator(new InstanceList[] {data}, new String[] {"data"}) {
+            @Override
+            public void evaluateInstanceList(TransducerTrainer source, InstanceList list, String name) {
+                assertTrue(source.getIteration() < 3);
+            }
+        });
+        assertThrows(AssertionError.class, () -> trainer.train(data, 100));
+        CRF twin = samples.fresh(Shape.PER_ARC);
+        new CrfTrainer(twin).train(data, 3);
+        assertArrayEquals(Samples.parameters(twin), Samples.parameters(crf));
+    }
+
+    @Test
+    void aTrainerCanLeaveTheSupportAlone() {
+        CRF crf = samples.fresh(Shape.PER_LABEL);
+        new CrfTrainer(crf).setAddsWeights(false).train(data, 5);
+        assertTrue(Arrays.stream(crf.getWeights()).allMatch(set -> set.numLocations() == 0));
+    }
+
+    @Test
+    void theOptimizerFollowsAChangedObjective() {
+        CrfOptimizable objective = CrfOptimizable.likelihood(samples.crf(Shape.PER_ARC), data, Prior.gaussian(100));
+        try (LbfgsOptimizer optimizer = new LbfgsOptimizer(objective, 0, new BitSet(), 1e-13)) {
+            optimizer.setRunOptions(RunOptions.builder().threads(1).build()).optimize(10);
+            objective.setPrior(Prior.gaussian(0.1));
+            optimizer.optimize(500);
+            assertTrue(optimizer.isConverged());
+        }
+        double[] gradient = new double[objective.getNumParameters()];
+        objective.getValueGradient(gradient);
+        assertArrayEquals(new double[gradient.length], gradient, 1e-4);
+    }
+
+    @Test
+    void halfOfAnEmojiIsSpelledOutInAnExport() {
+        samples.features.lookupIndex("S=\uDE00");
+        try (CrfModel model = CrfTagger.export(samples.crf(Shape.PER_LABEL))) {
+            assertEquals("S=\\uDE00", model.featureName(8));
+        }
     }
 
     @Test

@@ -59,7 +59,14 @@ final class NewColumn {
                 arguments.add(own);
             }
         }
-        Iterator<?> results = formula.apply(arguments).iterator();
+        Iterator<?> results;
+        try {
+            results = formula.apply(arguments).iterator();
+        } catch (IllegalArgumentException e) {
+            throw arguments.size() == rows.size()
+                    ? e
+                    : new IllegalArgumentException("passing over nulls, " + e.getMessage(), e);
+        }
         List<Row> extended = new ArrayList<>(rows.size());
         for (Row row : rows) {
             Object[] fields = new Object[width + 1];
