@@ -38,10 +38,11 @@ version:
 
 # A stamp, so that `sudo make install` needs no Cargo. It is out of date if Cargo alone has rebuilt the library.
 # The Rust crate type is left out because it would turn link-time optimisation off.
+# Unrolling loops of unknown length would add 100 KB, and no speed.
 LIBRARY := $(OUT)/libseqlattice.stamp
 $(LIBRARY): Cargo.toml Cargo.lock build.rs packaging/library.mk $(shell find src) $(wildcard $(SHARED))
 	$(CARGO) rustc --release --lib --features jni --crate-type cdylib,staticlib --target-dir target \
-		$(addprefix --target ,$(TARGET)) -- -C strip=symbols $(RUSTC_FLAGS)
+		$(addprefix --target ,$(TARGET)) -- -C strip=symbols -C llvm-args=-unroll-runtime=false $(RUSTC_FLAGS)
 	ln -sf $(notdir $(SHARED)) $(OUT)/$(SONAME)
 	touch $@
 

@@ -12,14 +12,7 @@ pub(crate) fn exhausted<T>(count: usize) -> Error {
 
 #[inline]
 pub(crate) fn reserve<T>(items: &mut Vec<T>, additional: usize) -> Result<()> {
-    let has_room = items.capacity() - items.len() >= additional || make_room(items, additional);
-    if has_room { Ok(()) } else { Err(exhausted::<T>(items.len().saturating_add(additional))) }
-}
-
-/// Not inlined, as there are hundreds of calls.
-#[inline(never)]
-fn make_room<T>(items: &mut Vec<T>, additional: usize) -> bool {
-    items.try_reserve(additional).is_ok()
+    items.try_reserve(additional).map_err(|_| exhausted::<T>(items.len().saturating_add(additional)))
 }
 
 #[inline]
