@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use super::estimate::has_ended;
+use super::filter::Filter;
 use super::moves::*;
 use super::numbering::Sums;
 use super::parameters::{ContextParameters, Shares};
@@ -32,6 +34,8 @@ pub(crate) struct ContextArcs {
     /// By the place of the next input symbol, and then of the last symbol written.
     factors: Vec<f64>,
     rare_factors: Sums<[u32; 2], { EDITS.len() }>,
+    /// Of the next input symbol: with each rare symbol that has a share there, and with each in its rare factors.
+    pub filters: [Filter; 2],
     pub copy_only: Range<u32>,
 }
 
@@ -60,7 +64,10 @@ impl ContextArcs {
         let by_output = Table::new((outputs, 0), by_output, &output_places, alphabet.uniform())?;
         let mut histories = output_places.pairs(outputs, 0)?;
         histories.iter_mut().for_each(|history| *history = by_output.starts[*history as usize]);
+        let next = |context: u32| if has_ended(inputs, context) { BORDER } else { inputs.last_part(context) };
+        let shared = memory::collect(by_input.rare_keys(inputs).map(|[context, symbol]| [next(context), symbol]))?;
         Ok(Self {
+            filters: [Filter::new(&shared)?, Filter::new(rare_factors.keys())?],
             finder: Finder::new(inputs, &input_places, &by_input.starts)?,
             by_input,
             by_output,

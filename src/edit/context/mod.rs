@@ -6,6 +6,7 @@
 pub(crate) mod arcs;
 pub(crate) mod counts;
 mod estimate;
+pub(crate) mod filter;
 pub(crate) mod moves;
 pub(crate) mod numbering;
 pub(crate) mod parameters;

@@ -74,6 +74,11 @@ impl<const N: usize> Table<N> {
         Ok(Self { starts, rows, rare, shortest })
     }
 
+    /// Each rare symbol that has a share, after the shortest context that leads to one.
+    pub(super) fn rare_keys(&self, trie: &Trie) -> impl Iterator<Item = [u32; 2]> {
+        self.rare.keys().iter().copied().filter(|&[context, _]| trie.depth(context) == self.shortest)
+    }
+
     /// Takes where a row starts.
     #[inline(always)]
     pub fn lookup<'a>(&'a self) -> impl Fn(u32) -> &'a Window + Copy {

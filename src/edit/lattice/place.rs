@@ -46,6 +46,11 @@ impl Place {
     }
 
     #[inline(always)]
+    pub fn row_index(self, lane: usize) -> usize {
+        self.column_index(if self.is_skewed { W - 1 - lane } else { lane })
+    }
+
+    #[inline(always)]
     pub fn columns<T>(self, items: &[T]) -> &[T; W] {
         if self.is_skewed {
             items[self.position..self.position + W].try_into().expect("the range has an item for each lane")

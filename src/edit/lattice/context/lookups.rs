@@ -4,10 +4,12 @@
 //! puts right whatever a rare symbol touches.
 
 use crate::edit::context::arcs::ContextArcs;
+use crate::edit::context::filter::mark;
 use crate::edit::context::moves::*;
-use crate::edit::context::places::{BORDER_PLACE, Found, Places, RARE};
+use crate::edit::context::places::{BORDER_PLACE, Found, Places, RARE, UNKNOWN};
 use crate::edit::lattice::group::{Side, Strings, table};
 use crate::error::Result;
+use crate::memory;
 
 /// How many rows of a lone pair are fetched early. Those of a group are fetched as each row before them is reached.
 const ROWS_FETCHED: usize = 16;
@@ -18,7 +20,7 @@ pub(in crate::edit::lattice) struct Spelling {
     /// As [`as_double`] gives them.
     pub symbols: Vec<f64>,
     pub places: Vec<u8>,
-    pub has_rare: bool,
+    has_rare: bool,
 }
 
 #[derive(Default)]
@@ -27,11 +29,15 @@ pub(in crate::edit::lattice) struct Lookups {
     pub outputs: Spelling,
     /// By row.
     pub contexts: Vec<Found>,
-    /// By column: where its symbol is in a row of shares, and the one before it in a row of factors.
+    /// By column: where its symbol is in a row of shares, and the one before it in a row of factors. A rare symbol reads as
+    /// one without parameters.
     pub offsets: [Vec<u8>; 2],
     pub priors: [Vec<f64>; WRITERS],
     /// How much of each of those is in use.
     pub length: usize,
+    /// If either side has a rare symbol: each row's words of the filters, and the mark of each place of the output.
+    pub words: Vec<[u64; 2]>,
+    pub marks: Vec<u64>,
 }
 
 /// Signed numbers convert faster.
@@ -86,9 +92,30 @@ impl Lookups {
     pub fn fill<const L: usize>(&mut self, model: &ContextArcs, pairs: &Strings<L>, margin: usize) -> Result<()> {
         self.fill_rows(model, pairs, margin)?;
         self.fill_columns(model, &pairs.outputs, margin)?;
-        if self.inputs.has_rare || self.outputs.has_rare || !model.copy_only.is_empty() {
+        if self.has_rare() || !model.copy_only.is_empty() {
             self.mend(model, pairs, margin);
         }
+        if self.has_rare() {
+            self.fill_filters(model, (margin + pairs.inputs.longest() + 1) * L, L)?;
+        }
+        Ok(())
+    }
+
+    #[inline(always)]
+    pub fn has_rare(&self) -> bool {
+        self.inputs.has_rare || self.outputs.has_rare
+    }
+
+    /// A position has `stride` items.
+    #[inline(never)]
+    fn fill_filters(&mut self, model: &ContextArcs, rows: usize, stride: usize) -> Result<()> {
+        memory::grow(&mut self.words, rows, [0; 2])?;
+        for (words, &next) in self.words[..rows].iter_mut().zip(&self.inputs.symbols[stride..]) {
+            *words = model.filters.each_ref().map(|filter| filter.word(as_symbol(next)));
+        }
+        memory::grow(&mut self.marks, self.length + stride, 0)?;
+        let symbols = &self.outputs.symbols[..self.length + stride];
+        self.marks.iter_mut().zip(symbols).for_each(|(bit, &symbol)| *bit = mark(as_symbol(symbol)));
         Ok(())
     }
 
@@ -138,7 +165,7 @@ impl Lookups {
         }
         for j in 0..length {
             (shares[j], factors[j]) =
-                (places[j + 1].map(|place| place * 2), places[j].map(|place| place * EDITS.len() as u8));
+                (places[j + 1].map(|place| place.max(UNKNOWN) * 2), places[j].map(|place| place * EDITS.len() as u8));
         }
         Ok(())
     }

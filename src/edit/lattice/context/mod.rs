@@ -15,8 +15,7 @@ use super::place::{Place, W};
 use crate::edit::context::arcs::{CELL_COST, ContextArcs};
 use crate::edit::context::moves::*;
 use crate::edit::context::parameters::BITS_PER_STEP;
-use crate::edit::context::places::RARE;
-
+use crate::edit::context::places::{RARE, set_bits};
 use crate::error::Result;
 use crate::simd::math::Floats;
 use crate::simd::slices::{Window, two_by_lane};
@@ -98,17 +97,21 @@ impl Kind<MASSES> for ContextArcs {
             let column = first.ahead(j);
             *crossing = crossing_of(simd, rows, column, (own_shares(simd, rows, column), factors(simd, rows, column)));
         }
-        let Lookups { inputs, outputs, .. } = rows.lookups;
-        let has_rare_input = inputs.has_rare && has_rare(&rows.place.ahead(1).rows(&inputs.places));
-        for j in 0..if has_rare_input || outputs.has_rare { crossings.len() } else { 0 } {
-            let crossing = &mut crossings[j];
+        if !rows.lookups.has_rare() {
+            return;
+        }
+        let words = rows.place.rows(&rows.lookups.words);
+        for (j, crossing) in crossings.iter_mut().enumerate() {
             let column = first.ahead(j);
-            if has_rare_input
-                | has_rare(column.columns(&outputs.places))
-                | has_rare(column.ahead(1).columns(&outputs.places))
-            {
+            let (lasts, written) = (column.columns(&rows.lookups.marks), column.ahead(1).columns(&rows.lookups.marks));
+            let mut hits = [0; 2];
+            for lane in 0..W {
+                hits[0] |= u64::from(words[lane][0] & written[lane] != 0) << lane;
+                hits[1] |= u64::from(words[lane][1] & lasts[lane] != 0) << lane;
+            }
+            if hits != [0; 2] {
                 let mut own_shares = own_shares(simd, rows, column);
-                find_rare(rows.model, rows.lookups, (rows.place, column), &mut own_shares, &mut crossing.factors);
+                find_rare(rows.model, rows.lookups, (rows.place, column, hits), &mut own_shares, &mut crossing.factors);
                 *crossing = crossing_of(simd, rows, column, (own_shares, crossing.factors));
             }
         }
@@ -211,31 +214,27 @@ fn crossing_of<S: Simd, V: Floats<S>>(
     Crossing { writes, factors, scales: rows.arcs.scales(&factors) }
 }
 
-/// Puts right the lanes of one cell that have a symbol without a place in the tables.
+/// Puts right the lanes of one cell that have a symbol without a place in the tables, of those that each filter passed.
 #[inline(never)]
 fn find_rare(
     model: &ContextArcs,
     Lookups { inputs, outputs, contexts, .. }: &Lookups,
-    (row, column): (Place, Place),
+    (row, column, hits): (Place, Place, [u64; 2]),
     own_shares: &mut [Stored; 2],
     factors: &mut [Stored; EDITS.len()],
 ) {
-    let (next, next_places) = (row.ahead(1).rows(&inputs.symbols), row.ahead(1).rows(&inputs.places));
-    let [(lasts, last_places), (written, places)] =
-        [column, column.ahead(1)].map(|column| (column.columns(&outputs.symbols), column.columns(&outputs.places)));
-    for (lane, &[context, _]) in row.rows(contexts).iter().enumerate() {
-        if places[lane] == RARE {
-            let found = model.own_shares(context, as_symbol(written[lane]));
+    for lane in set_bits(hits[0]) {
+        let written = column.ahead(1).column_index(lane);
+        if outputs.places[written] == RARE {
+            let found = model.own_shares(contexts[row.row_index(lane)][0], as_symbol(outputs.symbols[written]));
             own_shares.iter_mut().zip(found).for_each(|(lanes, share)| lanes.0[lane] = share);
         }
-        if next_places[lane] == RARE || last_places[lane] == RARE {
-            let found = model.rare_factors(as_symbol(next[lane]), as_symbol(lasts[lane]));
+    }
+    for lane in set_bits(hits[1]) {
+        let (next, last) = (row.ahead(1).row_index(lane), column.column_index(lane));
+        if inputs.places[next] == RARE || outputs.places[last] == RARE {
+            let found = model.rare_factors(as_symbol(inputs.symbols[next]), as_symbol(outputs.symbols[last]));
             factors.iter_mut().zip(found).for_each(|(lanes, factor)| lanes.0[lane] = factor);
         }
     }
-}
-
-#[inline(always)]
-fn has_rare(places: &[u8; W]) -> bool {
-    places.iter().fold(false, |any, &place| any | (place == RARE))
 }
