@@ -135,7 +135,7 @@ fn default_threads() -> Result<usize> {
     }
 }
 
-type Work<'a, W, T, R> = dyn Fn(&mut W, T, &mut Pulse) -> Result<R> + Sync + 'a;
+pub(crate) type Work<'a, W, T, R> = dyn Fn(&mut W, T, &mut Pulse) -> Result<R> + Sync + 'a;
 
 struct Meter {
     done: AtomicU64,

@@ -78,6 +78,21 @@ fn the_largest_weight_leaves_a_sound_model() {
 }
 
 #[test]
+fn isolated_edits_can_take_the_edit_region_to_the_floor() {
+    let model = EditModel::new(&Default::default()).unwrap();
+    let long = "a".repeat(400);
+    let (inputs, outputs) = (["", "aaa", &long], ["a", "aaa", &long]);
+    for (count, weight) in [(2, 1.0), (2, 1e19), (3, 1e4)] {
+        let model = model.clone();
+        let corpus = EditCorpus::new(&model, &inputs[..count], &outputs[..count], Some(&[weight; 3][..count])).unwrap();
+        for _ in 0..100 {
+            assert!(model.em_step(&corpus, &mut run()).unwrap().is_finite());
+        }
+        assert!(EditModel::from_bytes(&model.to_bytes().unwrap()).unwrap().log_prob("aaa", "aa").unwrap().is_finite());
+    }
+}
+
+#[test]
 fn a_corpus_without_weight_changes_nothing() {
     let model = symbol_model(2, 2);
     model.em_step(&a_to_b(&model, 1.0), &mut run()).unwrap();

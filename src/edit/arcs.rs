@@ -4,13 +4,14 @@ use std::sync::Arc;
 
 use super::alphabet::Alphabet;
 use super::counts::{COPY, DELETE, EDIT, INSERT, KEEP, SUBSTITUTE};
-use super::parameters::Parameters;
+use super::parameters::{FLOOR, Parameters};
 use super::support::{Lookup, Support, SymbolSet, fits_dense};
 use crate::error::Result;
 use crate::memory;
 
-/// The diagonal arc into cell (0, 0). Being negative it matches, and that match starts every path.
-pub(super) const START_ARC: f64 = -1.0;
+/// The diagonal arc into cell (0, 0). Being negative it matches, and that match starts every path. Lanes also meet it
+/// past the end of a string, where masses stay bounded only if no arc is above p(edit | edit).
+pub(super) const START_ARC: f64 = -FLOOR;
 
 /// Arc probabilities by row, which stands for an input symbol, and by column, which stands for an output symbol.
 ///
@@ -102,6 +103,16 @@ impl Arcs {
     #[inline(always)]
     pub(super) fn column_lookup(&self) -> Lookup<'_> {
         self.columns.as_ref().unwrap_or(&self.parameters.support.outputs).lookup()
+    }
+
+    #[inline(always)]
+    pub(super) fn delete(&self, row: u32) -> f64 {
+        self.rows[row as usize][0]
+    }
+
+    #[inline(always)]
+    pub(super) fn insert(&self, row: u32) -> f64 {
+        self.rows[row as usize][1]
     }
 
     /// The row whose diagonal arcs start a lattice, and whose insertion is that at the end of the input.

@@ -15,7 +15,7 @@ use super::snapshot::Snapshot;
 use super::support::Support;
 use crate::error::{Error, Result, require};
 use crate::memory;
-use crate::parallel::{Execution, Pulse, split_by_work};
+use crate::parallel::{Execution, Pulse, Work, split_by_work};
 use crate::simd::{Block, LANES};
 
 /// The largest weight of one pair.
@@ -104,7 +104,7 @@ impl EditCorpus {
         &self,
         (tasks, cell_cost): (&[Range<usize>], u64),
         execution: &mut Execution,
-        work: &(dyn Fn(&mut Lattice, Range<usize>, &mut Pulse) -> Result<R> + Sync),
+        work: &Work<Lattice, Range<usize>, R>,
         reduce: impl FnMut(R) + Send,
     ) -> Result<()> {
         const FEW_PAIRS_WORK: u64 = 2000;

@@ -1,7 +1,8 @@
 //! The edit lattice: sums over every alignment of a pair.
 //!
 //! Each [`kind`] of model, [`backoff`] and [`context`], gives a cell's recurrence and its arcs. The sweeps over the cells
-//! serve both: [`lanes`] for batches of short pairs, and [`wave`] for one pair of any length. This file picks the sweep.
+//! serve both: [`lanes`] for batches of short pairs, and [`wave`] for one pair of any length. The backoff model also has
+//! faster ones of its own. This file picks the sweep.
 
 mod backoff;
 mod context;
@@ -20,19 +21,21 @@ pub(super) use self::backoff::tally::BackoffTally;
 use self::backoff::tiles::Tiles;
 pub(super) use self::context::tally::ContextTally;
 pub(super) use self::group::Group;
-use self::kind::{Kind, Tally};
+use self::kind::Kind;
 use self::lanes::Lanes;
 use self::wave::Wave;
 use super::arcs::Arcs;
 use super::context::arcs::ContextArcs;
+use super::parameters::FLOOR;
 use super::snapshot::Snapshot;
 use crate::error::Result;
 use crate::parallel::Pulse;
 use crate::simd::{Block, LANES, SimdLevel};
 
-/// No cell exceeds the start, so starting from a large power of two nearly doubles the range of plain doubles.
+/// No cell exceeds the start by more than 1 / [`FLOOR`], so starting from a large power of two nearly doubles the range of plain doubles.
 const START_EXPONENT: f64 = 800.0;
 const START: f64 = f64::from_bits((1023 + START_EXPONENT as u64) << 52);
+const _: () = assert!(START / FLOOR < f64::MAX / 1e9);
 
 /// Plain doubles hardly ever reach pairs longer than this, so those go straight to the wide sweep.
 pub(super) const PLAIN_LENGTH: usize = 320;
@@ -60,9 +63,10 @@ impl Pair<'_> {
 pub(super) struct Lattice {
     short: ShortPairs,
     tiles: Tiles,
-    backoff: Sweeps<Arcs, { backoff::MASSES }>,
-
-    context: Sweeps<ContextArcs, { context::MASSES }>,
+    backoff_lanes: Lanes<Arcs, { backoff::MASSES }>,
+    backoff_wave: Wave<Arcs, { backoff::MASSES }>,
+    context_lanes: Lanes<ContextArcs, { context::MASSES }>,
+    context_wave: Wave<ContextArcs, { context::MASSES }>,
 }
 
 /// Scratch space that is kept between small calls. A thread that finds it in use does without.
@@ -86,20 +90,18 @@ impl<T> std::fmt::Debug for Spare<T> {
 /// ln p(output | input). Every sweep rounds alike, so a score does not depend on its batch.
 #[inline]
 pub(super) fn score_one(level: SimdLevel, model: &Snapshot, pair: Pair) -> Result<f64> {
-    let short = if model.context.is_none() { single::score(level, &model.arcs, pair) } else { None };
-    short.map_or_else(|| score_slowly(level, model, pair), Ok)
+    score_short(level, model, pair).map_or_else(|| score_with_scratch(level, model, pair), Ok)
+}
+
+/// Needs no scratch space.
+#[inline]
+fn score_short(level: SimdLevel, model: &Snapshot, pair: Pair) -> Option<f64> {
+    if model.context.is_none() { single::score(level, &model.arcs, pair) } else { None }
 }
 
 #[inline(never)]
-fn score_slowly(level: SimdLevel, model: &Snapshot, pair: Pair) -> Result<f64> {
-    let pulse = &mut Pulse::unobserved();
-    let mut score = |lattice: &mut Lattice| match model.context.as_deref() {
-        Some(arcs) => lattice.context.wave.score_alone(level, arcs, (pair, true), pulse),
-        None => {
-            let found = lattice.tiles.run((level, &model.arcs), pair, None, pulse)?;
-            found.map_or_else(|| lattice.backoff.wave.score_alone(level, &model.arcs, (pair, true), pulse), Ok)
-        }
-    };
+fn score_with_scratch(level: SimdLevel, model: &Snapshot, pair: Pair) -> Result<f64> {
+    let score = |lattice: &mut Lattice| lattice.score_alone(level, model, (pair, true), &mut Pulse::unobserved());
     if pair.is_short() { model.spare.with(score) } else { score(&mut Lattice::default()) }
 }
 
@@ -113,16 +115,37 @@ impl Lattice {
         group: &Group,
         pulse: &mut Pulse,
     ) -> Result<Block> {
-        if let Some(arcs) = model.context.as_deref() {
-            return self.context.score(level, (arcs, group), (|| Ok(None), |_, _, _| Ok(None)), pulse);
+        let (mut scores, is_alone) = (UNSCORED, !group.suits_lanes(2));
+        if !is_alone {
+            pulse.advance(group.cells() * group.count * model.cell_cost() as usize)?;
+            scores = match model.context.as_deref() {
+                Some(arcs) => self.context_lanes.score(level, arcs, group)?,
+                None => match self.short.score(level, &model.arcs, group)? {
+                    Some(scores) => scores,
+                    None => self.backoff_lanes.score(level, &model.arcs, group)?,
+                },
+            };
         }
-        let arcs = &model.arcs;
-        let together = || self.short.score(level, arcs, group);
-        let alone = |pair: Pair, may_be_plain: bool, pulse: &mut Pulse| {
-            let short = if may_be_plain { single::score(level, arcs, pair) } else { None };
-            if short.is_some() { Ok(short) } else { self.tiles.run((level, arcs), pair, None, pulse) }
-        };
-        self.backoff.score(level, (arcs, group), (together, alone), pulse)
+        complete(scores, group, |lane| {
+            let short = if is_alone { score_short(level, model, group.pair(lane)) } else { None };
+            short.map_or_else(|| self.score_alone(level, model, (group.pair(lane), is_alone), pulse), Ok)
+        })
+    }
+
+    /// Takes a pair, and whether plain doubles may hold it.
+    #[inline(never)]
+    fn score_alone(
+        &mut self,
+        level: SimdLevel,
+        model: &Snapshot,
+        pair: (Pair, bool),
+        pulse: &mut Pulse,
+    ) -> Result<f64> {
+        if let Some(arcs) = model.context.as_deref() {
+            return self.context_wave.score_alone(level, arcs, pair, pulse);
+        }
+        let found = self.tiles.run((level, &model.arcs), pair.0, None, pulse)?;
+        found.map_or_else(|| self.backoff_wave.score_alone(level, &model.arcs, pair, pulse), Ok)
     }
 
     /// As [`Self::score_group`], and adds each pair's posteriors times its weight to the tally. Spare weights are 0.
@@ -131,16 +154,20 @@ impl Lattice {
         &mut self,
         level: SimdLevel,
         (arcs, tally): (&Arcs, &mut BackoffTally),
-        group: (&Group, &Block),
+        (group, weights): (&Group, &Block),
         pulse: &mut Pulse,
     ) -> Result<Block> {
-        let together = |tally: &mut BackoffTally| self.short.count(level, arcs, group, tally);
-        let alone =
-            |(pair, weight): (Pair, f64), tally: &mut BackoffTally, pulse: &mut Pulse| match arcs.has_every_arc() {
-                true => self.tiles.run((level, arcs), pair, Some((weight, tally)), pulse),
-                false => Ok(None),
-            };
-        self.backoff.count(level, (arcs, tally), group, (together, alone), pulse)
+        let mut scores = UNSCORED;
+        if group.suits_lanes(3) {
+            pulse.advance(2 * group.cells() * group.count)?;
+            let found = self.short.count(level, arcs, (group, weights), tally)?;
+            scores = found.map_or_else(|| self.backoff_lanes.count(level, arcs, (group, weights), tally), Ok)?;
+        }
+        complete(scores, group, |lane| {
+            let (pair, weight) = (group.pair(lane), weights.0[lane]);
+            let found = self.tiles.run((level, arcs), pair, Some((weight, tally)), pulse)?;
+            found.map_or_else(|| self.backoff_wave.count((level, STORED_BYTES), arcs, (pair, weight), tally, pulse), Ok)
+        })
     }
 
     /// The same for a context model.
@@ -149,73 +176,22 @@ impl Lattice {
         &mut self,
         level: SimdLevel,
         (arcs, tally): (&ContextArcs, &mut ContextTally),
-        group: (&Group, &Block),
-        pulse: &mut Pulse,
-    ) -> Result<Block> {
-        self.context.count(level, (arcs, tally), group, (|_| Ok(None), |_, _, _| Ok(None)), pulse)
-    }
-}
-
-/// One kind's sweeps.
-struct Sweeps<K: Kind<N>, const N: usize> {
-    lanes: Lanes<K, N>,
-    wave: Wave<K, N>,
-}
-
-impl<K: Kind<N>, const N: usize> Default for Sweeps<K, N> {
-    fn default() -> Self {
-        Self { lanes: Lanes::default(), wave: Wave::default() }
-    }
-}
-
-impl<K: Kind<N>, const N: usize> Sweeps<K, N> {
-    /// A kind may have faster ways than the lanes to score some groups, and than the wave to score some pairs.
-    #[inline]
-    fn score(
-        &mut self,
-        level: SimdLevel,
-        (kind, group): (&K, &Group),
-        (together, mut alone): (
-            impl FnOnce() -> Result<Option<Block>>,
-            impl FnMut(Pair, bool, &mut Pulse) -> Result<Option<f64>>,
-        ),
-        pulse: &mut Pulse,
-    ) -> Result<Block> {
-        let (mut plain, is_alone) = (UNSCORED, !group.suits_lanes(2));
-        if !is_alone {
-            pulse.advance(group.cells() * group.count * K::CELL_COST)?;
-            plain = together()?.map_or_else(|| self.lanes.score(level, kind, group), Ok)?;
-        }
-        complete(plain, group, |lane| {
-            let pair = group.pair(lane);
-            alone(pair, is_alone, pulse)?
-                .map_or_else(|| self.wave.score_alone(level, kind, (pair, is_alone), pulse), Ok)
-        })
-    }
-
-    #[inline]
-    fn count<T: Tally<K, N>>(
-        &mut self,
-        level: SimdLevel,
-        (kind, tally): (&K, &mut T),
         (group, weights): (&Group, &Block),
-        (together, mut alone): (
-            impl FnOnce(&mut T) -> Result<Option<Block>>,
-            impl FnMut((Pair, f64), &mut T, &mut Pulse) -> Result<Option<f64>>,
-        ),
         pulse: &mut Pulse,
     ) -> Result<Block> {
-        let mut plain = UNSCORED;
+        let mut scores = UNSCORED;
         if group.suits_lanes(3) {
-            pulse.advance(2 * group.cells() * group.count * K::CELL_COST)?;
-            plain = together(tally)?.map_or_else(|| self.lanes.count(level, kind, (group, weights), tally), Ok)?;
+            pulse.advance(2 * group.cells() * group.count * ContextArcs::CELL_COST)?;
+            scores = self.context_lanes.count(level, arcs, (group, weights), tally)?;
         }
-        complete(plain, group, |lane| {
-            let (limits, pair) = ((level, wave_counts::STORED_BYTES), (group.pair(lane), weights.0[lane]));
-            alone(pair, tally, pulse)?.map_or_else(|| self.wave.count(limits, kind, pair, tally, pulse), Ok)
+        complete(scores, group, |lane| {
+            self.context_wave.count((level, STORED_BYTES), arcs, (group.pair(lane), weights.0[lane]), tally, pulse)
         })
     }
 }
+
+/// The most bytes of lines between strips or tiles that an E-step keeps at once.
+const STORED_BYTES: usize = 48 << 20;
 
 const UNSCORED: Block = Block([f64::NAN; LANES]);
 

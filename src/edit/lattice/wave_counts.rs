@@ -15,11 +15,9 @@ use crate::simd::math::Floats;
 use crate::simd::rows::Quad;
 use crate::simd::*;
 
-/// The most bytes of edges to keep at once. Larger lattices are halved until they fit, at the cost of more sweeps.
-pub(super) const STORED_BYTES: usize = 48 << 20;
-
 impl<K: Kind<N>, const N: usize> Wave<K, N> {
-    /// Adds a pair's weighted posteriors, and returns its log-probability. An impossible pair adds nothing.
+    /// Adds a pair's weighted posteriors, and returns its log-probability. An impossible pair adds nothing. A lattice whose
+    /// edges pass `stored_bytes` is halved until they fit, at the cost of more sweeps.
     pub fn count(
         &mut self,
         (level, stored_bytes): (SimdLevel, usize),
@@ -190,7 +188,7 @@ impl<K: Kind<N>, const N: usize> Counter<'_, K, N> {
 mod tests {
     use std::sync::Arc;
 
-    use super::super::{BackoffTally, ContextTally, Lattice};
+    use super::super::{BackoffTally, ContextTally, Lattice, STORED_BYTES};
     use super::*;
     use crate::edit::support::Support;
     use crate::edit::{EditCounts, EditModel, EditModelKind, EditModelOptions, Encoding};
@@ -205,11 +203,11 @@ mod tests {
         let arcs = model.arcs.renumbered(&support, &model.alphabet).unwrap().unwrap();
         let counts = |stored_bytes| {
             let (limits, pulse) = ((SimdLevel::default(), stored_bytes), &mut Pulse::unobserved());
-            let Lattice { mut backoff, mut context, .. } = Lattice::default();
+            let Lattice { mut backoff_wave, mut context_wave, .. } = Lattice::default();
             let (mut first, mut second) = (BackoffTally::new(&arcs).unwrap(), ContextTally::default());
             let log_probs = [
-                backoff.wave.count(limits, &arcs, (pair, 1.0), &mut first, pulse).unwrap(),
-                context.wave.count(limits, model.context.as_deref().unwrap(), (pair, 1.0), &mut second, pulse).unwrap(),
+                backoff_wave.count(limits, &arcs, (pair, 1.0), &mut first, pulse).unwrap(),
+                context_wave.count(limits, model.context.as_deref().unwrap(), (pair, 1.0), &mut second, pulse).unwrap(),
             ];
             let mut counts = EditCounts::zero(Encoding::Symbols, support.clone()).unwrap();
             first.add_into(&mut counts);

@@ -1,4 +1,5 @@
-//! The backoff model as a [`Kind`]. [`cell`] has the recurrence; this file finds its arcs.
+//! The backoff model as a [`Kind`]. [`cell`] has the recurrence; this file finds its arcs. It also has faster sweeps
+//! of its own for the usual cases: [`short`], [`tiles`] and [`single`].
 //!
 //! A cell's arcs are those into it, so tables by position start with a place for the symbol before the string.
 
@@ -71,13 +72,12 @@ impl Kind<MASSES> for Arcs {
         // The margins have the column that nothing can be drawn for.
         let (column_ids, outputs_seen) =
             pairs.outputs.look_up((margin + 1, margin), (columns.unseen() + 1, columns), &mut lookups.column_ids)?;
-        let (by_row, by_column) = (self.rows.as_slice(), self.insertions.as_slice());
+        let by_column = self.insertions.as_slice();
         let deletes = table::<_, L>(&mut lookups.deletes, row_ids.len(), 0.0)?;
         let inserts = table::<_, L>(&mut lookups.inserts, row_ids.len(), 0.0)?;
         for ((ids, deletes), inserts) in row_ids.iter().zip(deletes).zip(&mut *inserts) {
-            let arcs: [_; L] = std::array::from_fn(|lane| by_row[ids[lane] as usize]);
-            *deletes = std::array::from_fn(|lane| arcs[lane][0]);
-            *inserts = std::array::from_fn(|lane| arcs[lane][1]);
+            *deletes = ids.map(|id| self.delete(id));
+            *inserts = ids.map(|id| self.insert(id));
         }
         for lane in 0..L {
             inserts[margin + 1 + pairs.inputs.lengths[lane] as usize][lane] = self.insert_at_end;

@@ -49,8 +49,7 @@ pub(in crate::edit::lattice) fn score(level: SimdLevel, arcs: &Arcs, pair: Pair)
 fn score_with<S: Simd>(simd: S, arcs: &Arcs, Pair { input, output, .. }: Pair, columns: &mut [Column]) -> Option<f64> {
     let transitions = Transitions::<Scalar<S>>::new(simd, arcs);
     let (row_lookup, column_lookup, table) = (arcs.row_lookup(), arcs.column_lookup(), arcs.diagonals());
-    let insert_before =
-        |i: usize| input.get(i).map_or(arcs.insert_at_end, |&x| arcs.rows[row_lookup.id(x) as usize][1]);
+    let insert_before = |i: usize| input.get(i).map_or(arcs.insert_at_end, |&x| arcs.insert(row_lookup.id(x)));
 
     let columns = &mut columns[..output.len()];
 
@@ -65,7 +64,7 @@ fn score_with<S: Simd>(simd: S, arcs: &Arcs, Pair { input, output, .. }: Pair, c
     }
     for (i, &symbol) in input.iter().enumerate() {
         let row = row_lookup.id(symbol);
-        let (delete, insert) = (Scalar::of(simd, arcs.rows[row as usize][0]), Scalar::of(simd, insert_before(i + 1)));
+        let (delete, insert) = (Scalar::of(simd, arcs.delete(row)), Scalar::of(simd, insert_before(i + 1)));
         let mut diagonal = first;
         first = Mass::both(first.edit * delete);
         left = first;

@@ -5,7 +5,11 @@
 //! a row whose insertions are cheap leaves those above it behind. Raising them to that level gives an upper bound, and a
 //! second sweep without gives a lower one. Only if those differ is the pair left to the wave.
 
+mod line;
+
 use fearless_simd::f64x2;
+
+use self::line::{Factor, Line};
 
 use super::cell::Mass;
 use super::ids::Ids;
@@ -13,8 +17,7 @@ use super::patch::{Cell, Patch, Row, WEIGHTS};
 use super::tally::BackoffTally;
 use crate::edit::arcs::Arcs;
 use crate::edit::lattice::place::W;
-use crate::edit::lattice::wave_counts::STORED_BYTES;
-use crate::edit::lattice::{Pair, START, START_EXPONENT, TRUSTED};
+use crate::edit::lattice::{Pair, START, START_EXPONENT, STORED_BYTES, TRUSTED};
 use crate::error::Result;
 use crate::memory;
 use crate::parallel::Pulse;
@@ -25,17 +28,6 @@ use crate::simd::*;
 const SIDE: usize = 32;
 /// The backward sweep skips a tile whose posterior is less, which is about what underflow loses anyway.
 const LEAST_POSTERIOR: f64 = 1e-60;
-
-/// What leaves one side of a tile, from the cell before that side on. The backward sweep turns masses into betas.
-#[derive(Clone, Copy)]
-struct Line {
-    cells: [Mass<f64>; SIDE + 1],
-    /// The tile's exponent, and that of the line's largest mass with it.
-    exponent: i64,
-    top: i64,
-    /// Of the paths that cross it, weighted. It is 0 until the line has betas.
-    posterior: f64,
-}
 
 const BOTTOM: usize = 0;
 const RIGHT: usize = 1;
@@ -79,7 +71,6 @@ struct Grid {
     /// Of every tile, or else of the last two antidiagonals.
     lines: Vec<[Line; 2]>,
     keeps_all: bool,
-
     patch: Patch,
 }
 
@@ -97,7 +88,8 @@ impl Tiles {
         let (grid, cuts) = (&mut self.grid, [Cuts::new(pair.input, pair.output), Cuts::new(pair.output, pair.input)]);
         let ([down, across], keeps_all) = (cuts.map(|cuts| cuts.count), counting.is_some());
         let kept = if keeps_all { down * across } else { 2 * down.min(across) };
-        let can_count = |weight| WEIGHTS.contains(weight) && kept * size_of::<[Line; 2]>() <= STORED_BYTES;
+        let can_count =
+            |weight| arcs.has_every_arc() && WEIGHTS.contains(weight) && kept * size_of::<[Line; 2]>() <= STORED_BYTES;
         if arcs.diagonals().is_none() || !counting.as_ref().is_none_or(|(weight, _)| can_count(weight)) {
             return Ok(None);
         }
@@ -107,8 +99,8 @@ impl Tiles {
         let [rows, columns] = &mut self.ids.0;
         // Row 0 and column 0 are cells like any other, which a match at the border leads into.
         (rows[0], rows[pair.input.len() + 1]) = (arcs.border(), arcs.border());
-        let blank = Line { cells: [Mass::default(); SIDE + 1], exponent: 0, top: 0, posterior: 0.0 };
-        memory::grow(&mut grid.lines, kept, [blank; 2])?;
+
+        memory::grow(&mut grid.lines, kept, [Line::BLANK; 2])?;
         (grid.cuts, grid.keeps_all) = (cuts, keeps_all);
         let pass = &Pass { level, arcs, ids: [rows, columns] };
         let (mut total, was_raised) = grid.sweep_forward(pass, TRUSTED, pulse)?;
@@ -182,7 +174,7 @@ impl Grid {
 
     fn sweep_backward(&mut self, pass: &Pass, weight: f64, tally: &mut BackoffTally, pulse: &mut Pulse) -> Result<()> {
         let (line, end) = self.last_line();
-        let total = std::mem::replace(&mut line.cells, [Mass::default(); SIDE + 1])[end].keep;
+        let total = std::mem::replace(&mut line.cells, Line::BLANK.cells)[end].keep;
         (line.cells[end].keep, line.posterior) = (weight / total, weight);
         for mut tiles in self.antidiagonals().rev() {
             while let Some((batch, count)) = next_batch(tiles.by_ref().filter(|&tile| {
@@ -256,9 +248,7 @@ impl Grid {
                 }
                 if has_next[side] {
                     // The cell before the lattice's first column is rightly 0.
-                    let (least, most) =
-                        raise(&mut line.cells[usize::from(side == RIGHT || tile[1] == 0)..=length], floor);
-                    (line.top, was_raised) = (exponent + exponent_of(most.max(floor)), was_raised | (least < floor));
+                    was_raised |= line.raise(usize::from(side == RIGHT || tile[1] == 0)..=length, floor);
                 }
             }
         }
@@ -319,40 +309,6 @@ fn next_batch(tiles: impl Iterator<Item = Tile>) -> Option<([Tile; W], usize)> {
     (count > 0).then_some((batch, count))
 }
 
-/// Gives the least mass and the largest, from before they were raised.
-fn raise(cells: &mut [Mass<f64>], floor: f64) -> (f64, f64) {
-    let simd = baseline();
-    let (mut least, mut most) = (f64x2::splat(simd, f64::INFINITY), f64x2::splat(simd, 0.0));
-    for cell in cells {
-        let masses = f64x2::load_array(simd, [cell.keep, cell.edit]);
-        (least, most) = (least.min(masses), most.max(masses));
-        [cell.keep, cell.edit] = masses.max(floor).to_array();
-    }
-    (least.reduce_min(), most.reduce_max())
-}
-
-const EXPONENT_BIAS: i64 = 1023;
-
-fn exponent_of(positive: f64) -> i64 {
-    (positive.to_bits() >> 52).cast_signed() - EXPONENT_BIAS
-}
-
-/// A power of two, in halves, since it may be past the range of a double.
-#[derive(Clone, Copy)]
-struct Factor([f64; 2]);
-
-impl Factor {
-    fn new(exponent: i64) -> Self {
-        let power = |half: i64| f64::from_bits(((half + EXPONENT_BIAS).clamp(0, 2 * EXPONENT_BIAS) as u64) << 52);
-        Self([power(exponent / 2), power(exponent - exponent / 2)])
-    }
-
-    #[inline(always)]
-    fn times(self, value: f64) -> f64 {
-        value * self.0[0] * self.0[1]
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -374,9 +330,9 @@ mod tests {
         {
             for level in SimdLevel::available() {
                 let pair = Pair { input: &text(rows, 7), output: &text(columns, stride), is_null: false };
-                let Lattice { mut tiles, mut backoff, .. } = Lattice::default();
+                let Lattice { mut tiles, mut backoff_wave, .. } = Lattice::default();
                 let [mut own, mut other] = [(); 2].map(|()| BackoffTally::new(arcs).unwrap());
-                let expected = backoff.wave.count((level, STORED_BYTES), arcs, (pair, 2.5), &mut other, pulse).unwrap();
+                let expected = backoff_wave.count((level, STORED_BYTES), arcs, (pair, 2.5), &mut other, pulse).unwrap();
                 assert_eq!(tiles.run((level, arcs), pair, None, pulse).unwrap(), Some(expected));
                 assert_eq!(tiles.run((level, arcs), pair, Some((2.5, &mut own)), pulse).unwrap(), Some(expected));
                 let [own, other] = [own, other].map(|tally| {
