@@ -5,7 +5,6 @@ use crate::error::Result;
 use crate::memory;
 use crate::order::order_by;
 use crate::simd::rows::*;
-
 use crate::simd::*;
 
 /// Arcs in tiles. A tile has one source, and a lane for each of four neighbouring targets; lanes without an arc are

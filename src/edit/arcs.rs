@@ -33,8 +33,8 @@ pub(crate) struct Arcs {
     pub(super) insertions: Vec<f64>,
     /// Diagonal arcs, unless the table would dwarf the parameters. It cannot tell whether unseen symbols are the same.
     diagonals: Vec<f64>,
-    /// What an edit region pays as it opens: p(edit | keep) p(keep | edit) / p(edit | edit).
-    pub(super) opening: f64,
+    /// p(keep | edit) / p(edit | edit).
+    pub(super) leave_ratio: f64,
     /// No step along a possible path multiplies its weight by less.
     pub(super) least_step: f64,
 }
@@ -47,9 +47,8 @@ impl Arcs {
             |values: &[f64]| values.iter().copied().fold(1.0, |least, value| if value < least { value } else { least });
         let least_output =
             least(&parameters.insertions).min(least(&parameters.backoff_weights) * least(&parameters.backoff));
-        let closing = parameters.transitions[EDIT][KEEP] / stay;
-        let least_transition = least(parameters.transitions.as_flattened()) * closing.min(closing.recip());
-        let least_step = least_transition * least(parameters.edits.as_flattened()) * least_output;
+        let least_step =
+            least(parameters.transitions.as_flattened()) * least(parameters.edits.as_flattened()) * least_output;
         let copy_only = alphabet.copy_only();
         let mut arcs = Self {
             columns: (!copy_only.is_empty()).then(|| parameters.support.outputs.excluding(copy_only)).transpose()?,
@@ -57,7 +56,7 @@ impl Arcs {
             insert_at_end: stay,
             insertions: memory::collect(parameters.insertions.iter().copied().chain([0.0]))?,
             diagonals: Vec::new(),
-            opening: parameters.transitions[KEEP][EDIT] * closing,
+            leave_ratio: parameters.transitions[EDIT][KEEP] / stay,
             least_step,
             parameters,
         };

@@ -147,7 +147,6 @@ impl EditCorpus {
 
     pub(super) fn expected_counts(&self, snapshot: &Snapshot, execution: &mut Execution) -> Result<EditCounts> {
         self.check_suits(snapshot, "corpus")?;
-
         let mut counts = EditCounts::zero(self.encoding, self.support.clone())?;
         counts.total_weight = self.total_weight;
         if let Some(arcs) = &snapshot.context {

@@ -26,16 +26,15 @@ use self::lanes::Lanes;
 use self::wave::Wave;
 use super::arcs::Arcs;
 use super::context::arcs::ContextArcs;
-use super::parameters::FLOOR;
+
 use super::snapshot::Snapshot;
 use crate::error::Result;
 use crate::parallel::Pulse;
 use crate::simd::{Block, LANES, SimdLevel};
 
-/// No cell exceeds the start by more than 1 / [`FLOOR`], so starting from a large power of two nearly doubles the range of plain doubles.
+/// No cell exceeds the start, so starting from a large power of two nearly doubles the range of plain doubles.
 const START_EXPONENT: f64 = 800.0;
 const START: f64 = f64::from_bits((1023 + START_EXPONENT as u64) << 52);
-const _: () = assert!(START / FLOOR < f64::MAX / 1e9);
 
 /// Plain doubles hardly ever reach pairs longer than this, so those go straight to the wide sweep.
 pub(super) const PLAIN_LENGTH: usize = 320;

@@ -7,24 +7,23 @@
 //! edited(i, j) = edit(i-1, j-1) (substitute(y | x) + [x = y] copy(x))
 //!              + edit(i-1, j) delete(x)
 //!              + edit(i, j-1) insert(y | the next input symbol)
-//! keep(i, j)   = edited(i, j) + kept(i, j) p(keep | keep)
-//! edit(i, j)   = edited(i, j) + kept(i, j) p(edit | keep) p(keep | edit) / p(edit | edit)
+//! keep(i, j)   = kept(i, j) p(keep | keep) + edited(i, j) p(keep | edit)
+//! edit(i, j)   = kept(i, j) p(edit | keep) + edited(i, j) p(edit | edit)
 //! ```
 //!
 //! It starts from kept(0, 0) = 1, and p(output | input) is keep at the last cell, which copies the end of the string.
-//! Every edit region closes, so it pays for that as it opens, and each edit's arc pays p(edit | edit).
-
-use std::ops::Add;
+//! The arcs come with p(edit | edit) in them, and so `edited` below has it too.
 
 use crate::edit::arcs::Arcs;
-use crate::edit::counts::KEEP;
+use crate::edit::counts::{EDIT, KEEP};
 use crate::simd::real::Real;
 use crate::simd::*;
 
 #[derive(Clone, Copy)]
 pub(super) struct Transitions<V> {
     keep_to_keep: V,
-    opening: V,
+    keep_to_edit: V,
+    leave_ratio: V,
 }
 
 /// The paths through a cell, split by the region of their next action.
@@ -49,13 +48,6 @@ pub(super) struct Beta<V> {
     pub keep: V,
     pub edit: V,
     pub edited: V,
-}
-
-impl<V: Copy + Add<Output = V>> From<Mass<V>> for Beta<V> {
-    #[inline(always)]
-    fn from(Mass { keep, edit }: Mass<V>) -> Self {
-        Self { keep, edit, edited: keep + edit }
-    }
 }
 
 /// The arcs into a cell.
@@ -161,7 +153,11 @@ impl<V> Transitions<V> {
     where
         V: Real<S>,
     {
-        Self { keep_to_keep: V::of(simd, arcs.parameters.transitions[KEEP][KEEP]), opening: V::of(simd, arcs.opening) }
+        Self {
+            keep_to_keep: V::of(simd, arcs.parameters.transitions[KEEP][KEEP]),
+            keep_to_edit: V::of(simd, arcs.parameters.transitions[KEEP][EDIT]),
+            leave_ratio: V::of(simd, arcs.leave_ratio),
+        }
     }
 
     /// Cell (0, 0), for paths that start with weight `start`.
@@ -170,7 +166,16 @@ impl<V> Transitions<V> {
     where
         V: Real<S>,
     {
-        Mass { keep: self.keep_to_keep * start, edit: self.opening * start }
+        Mass { keep: self.keep_to_keep * start, edit: self.keep_to_edit * start }
+    }
+
+    /// Any other cell of row 0 or column 0, which one edit reaches.
+    #[inline(always)]
+    pub fn border<S: Simd>(&self, edited: V) -> Mass<V>
+    where
+        V: Real<S>,
+    {
+        Mass { keep: edited * self.leave_ratio, edit: edited }
     }
 
     #[inline(always)]
@@ -180,11 +185,20 @@ impl<V> Transitions<V> {
     {
         let kept = inflow.diagonal.keep;
         let from_row_above = inflow.above.times_plus(arcs.delete, inflow.diagonal.edit * arcs.diagonal);
-        // The left neighbour comes last, so that one operation separates the cell from it.
+        let edited = inflow.left.times_plus(arcs.insert, from_row_above);
         Mass {
-            keep: inflow.left.times_plus(arcs.insert, kept.times_plus(self.keep_to_keep, from_row_above)),
-            edit: inflow.left.times_plus(arcs.insert, kept.times_plus(self.opening, from_row_above)),
+            keep: edited.times_plus(self.leave_ratio, kept * self.keep_to_keep),
+            // Not `edited` plus something: this way, one operation separates a cell from its left neighbour.
+            edit: inflow.left.times_plus(arcs.insert, kept.times_plus(self.keep_to_edit, from_row_above)),
         }
+    }
+
+    #[inline(always)]
+    pub fn beta<S: Simd>(&self, Mass { keep, edit }: Mass<V>) -> Beta<V>
+    where
+        V: Real<S>,
+    {
+        Beta { keep, edit, edited: keep.times_plus(self.leave_ratio, edit) }
     }
 
     /// Differentiates [`Self::forward`], and counts the transitions out of the keep region.
@@ -195,8 +209,7 @@ impl<V> Transitions<V> {
     {
         sums.keep_to_keep = kept.times_plus(beta.keep, sums.keep_to_keep);
         sums.keep_to_edit = kept.times_plus(beta.edit, sums.keep_to_edit);
-        let beta_kept = beta.edit.times_plus(self.opening, beta.keep * self.keep_to_keep);
-
+        let beta_kept = beta.edit.times_plus(self.keep_to_edit, beta.keep * self.keep_to_keep);
         Inflow {
             diagonal: Mass { keep: kept.if_positive(beta_kept), edit: arcs.diagonal * beta.edited },
             above: arcs.delete * beta.edited,

@@ -13,7 +13,7 @@ pub(super) mod tiles;
 
 use std::ops::Range;
 
-use self::cell::{Beta, CellArcs, Inflow, Mass, RowSums, Transitions, matched};
+use self::cell::{CellArcs, Inflow, Mass, RowSums, Transitions, matched};
 use super::group::{Strings, table};
 use super::kind::{CellsOf, Flow, Kind};
 use super::place::{Place, W};
@@ -166,7 +166,7 @@ impl Kind<MASSES> for Arcs {
         ((sums, weights), posterior): (&mut (RowSums<V>, V), &mut Stored),
     ) -> (Flow<V, MASSES>, V) {
         let (arcs, inflow) = entering(cells, inflow);
-        let beta = Beta::from(Mass { keep, edit });
+        let beta = cells.rows.transitions.beta(Mass { keep, edit });
         let Inflow { diagonal, above, left } = cells.rows.transitions.backward(&arcs, inflow.diagonal.keep, beta, sums);
         let written = sums.add_edits(&arcs, &inflow, [beta.edit, beta.edited]);
         *posterior = Stored::of(written.diagonal * *weights);

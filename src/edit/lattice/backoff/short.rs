@@ -63,7 +63,7 @@ impl ShortPairs {
                         last.cell.keep.0[lane] = weights[lane] / found[lane];
                     }
                     if row == 0 {
-                        break self.patch.finish(simd, &mut tally.sums);
+                        break self.patch.finish(simd, arcs, &mut tally.sums);
                     }
                     let next = heights.into_iter().filter(|&height| height < row).fold(0, usize::max);
                     self.patch.backward(level, arcs, next + 1..row + 1, &mut tally.sums)?;

@@ -58,7 +58,7 @@ fn score_with<S: Simd>(simd: S, arcs: &Arcs, Pair { input, output, .. }: Pair, c
     for (column, &symbol) in columns.iter_mut().zip(output) {
         let id = column_lookup.id(symbol);
         let insertion = arcs.insertions[id as usize];
-        left = Mass::both(left.edit * Scalar::of(simd, insert * insertion));
+        left = transitions.border(left.edit * Scalar::of(simd, insert * insertion));
         *column = Column { symbol, id, insertion, mass: Mass { keep: left.keep.0, edit: left.edit.0 } };
         all_seen &= id < column_lookup.unseen();
     }
@@ -66,7 +66,7 @@ fn score_with<S: Simd>(simd: S, arcs: &Arcs, Pair { input, output, .. }: Pair, c
         let row = row_lookup.id(symbol);
         let (delete, insert) = (Scalar::of(simd, arcs.delete(row)), Scalar::of(simd, insert_before(i + 1)));
         let mut diagonal = first;
-        first = Mass::both(first.edit * delete);
+        first = transitions.border(first.edit * delete);
         left = first;
         // A macro, as a closure would not be inlined into both of its uses.
         macro_rules! sweep_row {

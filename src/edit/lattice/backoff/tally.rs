@@ -58,7 +58,8 @@ impl<'a> BackoffTally<'a> {
     /// Adds everything to counts on the same support.
     pub fn add_into(self, counts: &mut EditCounts) {
         let Sums { support, transitions: [kept, changes, edited], edits, insertions, diagonals } = self.sums;
-        let (kept, changes) = (kept * self.arcs.parameters.transitions[KEEP][KEEP], changes * self.arcs.opening);
+        let [kept, changes] =
+            [(kept, KEEP), (changes, EDIT)].map(|(sum, entered)| sum * self.arcs.parameters.transitions[KEEP][entered]);
         add_to(&mut counts.transitions[KEEP], &[kept, changes]);
         add_to(&mut counts.transitions[EDIT], &[changes, edited]);
         add_to(counts.edits.as_flattened_mut(), edits.as_flattened());

@@ -5,7 +5,7 @@ use std::ops::{Range, RangeInclusive};
 use super::{Cell, Column, Patch, Recorded, read, written};
 use crate::edit::arcs::Arcs;
 use crate::edit::lattice::START;
-use crate::edit::lattice::backoff::cell::{Beta, CellArcs, Inflow, Mass, RowSums, Transitions};
+use crate::edit::lattice::backoff::cell::{CellArcs, Inflow, Mass, RowSums, Transitions};
 use crate::edit::lattice::backoff::tally::Sums;
 use crate::edit::lattice::kind::{load, store};
 use crate::error::Result;
@@ -32,7 +32,7 @@ impl Recorded {
 /// What the backward sweep keeps for a column.
 #[derive(Clone, Copy, Default)]
 pub(super) struct Counted {
-    /// The last two of its [`Beta`] in the row in hand.
+    /// The last two of its `Beta` in the row in hand.
     beta: [Stored; 2],
     /// The posterior of inserting its symbol, in all rows so far.
     insert: Stored,
@@ -88,7 +88,7 @@ impl Patch {
         let (mut arc_right, mut beta_right) = (zero, zero);
         for ((column, recorded), counted) in columns[1..].iter_mut().zip(record).zip(counted).rev() {
             // This adds `right.left`, in one operation for each sum to wait on.
-            let mut beta = Beta::from(read(simd, &column.cell));
+            let mut beta = transitions.beta(read(simd, &column.cell));
             (beta.edit, beta.edited) =
                 (arc_right.mul_add(beta_right, beta.edit), arc_right.mul_add(beta_right, beta.edited));
             let arcs = recorded.arcs(column, (delete, insert));
@@ -102,7 +102,7 @@ impl Patch {
         if self.is_whole {
             let above;
             (above, sums.delete) =
-                sums.along_border((delete, self.record[(i - 1) * (width + 1)].edit.load(simd)), beta.into());
+                sums.along_border((delete, self.record[(i - 1) * (width + 1)].edit.load(simd)), transitions.beta(beta));
             right.diagonal.edit += above;
         } else {
             rows[0].left = written(beta);
@@ -139,7 +139,8 @@ impl Patch {
 
     /// Ends the backward sweep. A whole lattice has row 0 still to count.
     #[inline(always)]
-    pub fn finish<S: Simd>(&mut self, simd: S, tally: &mut Sums) {
+    pub fn finish<S: Simd>(&mut self, simd: S, arcs: &Arcs, tally: &mut Sums) {
+        let transitions = Transitions::new(simd, arcs);
         let (columns, zero) = (&self.columns[..=self.width], Quad::splat(simd, 0.0));
         let (mut sums, mut right, insert) = (self.sums(simd), zero, self.rows[1].insert.load::<S, Quad<S>>(simd));
         for j in (1..columns.len()).rev() {
@@ -149,7 +150,8 @@ impl Patch {
                 let mut beta = read(simd, &columns[j].cell);
                 let posterior;
                 beta.edit += right;
-                (right, posterior) = sums.along_border((arc, self.record[j - 1].edit.load(simd)), beta.into());
+                (right, posterior) =
+                    sums.along_border((arc, self.record[j - 1].edit.load(simd)), transitions.beta(beta));
                 (inserted, sums.insert) = (inserted + posterior, sums.insert + posterior);
             }
             tally.add_insertions(&columns[j].ids, &inserted.to_array());

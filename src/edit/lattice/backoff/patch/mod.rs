@@ -155,7 +155,8 @@ impl Patch {
     ) -> Option<()> {
         let outputs: [_; W] = std::array::from_fn(|lane| &outputs[lane][..self.width]);
         let (columns, known) = (&mut self.columns[..self.width + 1], &arcs.insertions[..limit]);
-        let corner = Transitions::new(simd, arcs).start(Quad::splat(simd, if is_whole { START } else { 0.0 }));
+        let transitions = Transitions::new(simd, arcs);
+        let corner = transitions.start(Quad::splat(simd, if is_whole { START } else { 0.0 }));
         let (mut edit, insert) = (corner.edit, self.rows[1].insert.load::<S, Quad<S>>(simd));
         (columns[0].cell, self.is_whole) = (written(corner), is_whole);
         for position in 0..self.width {
@@ -166,7 +167,7 @@ impl Patch {
             }
             let insertion = Quad::load_array(simd, found);
             edit *= insert * insertion;
-            (column.cell, column.insertion) = (written(Mass::both(edit)), Stored::of(insertion));
+            (column.cell, column.insertion) = (written(transitions.border(edit)), Stored::of(insertion));
         }
         Some(())
     }
@@ -203,7 +204,8 @@ impl Patch {
             }
             let (delete, insert) = (row.delete.load(simd), rows[i + 1].insert.load::<S, Quad<S>>(simd));
             let mut diagonal = read(simd, &edge[0].cell);
-            let mut left = if self.is_whole { Mass::both(diagonal.edit * delete) } else { read(simd, &row.left) };
+            let mut left =
+                if self.is_whole { transitions.border(diagonal.edit * delete) } else { read(simd, &row.left) };
             edge[0].cell = written(left);
             let recorded;
             (recorded, record) = record.split_at_mut(if RECORD { stride } else { 0 });

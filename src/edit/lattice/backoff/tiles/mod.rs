@@ -272,7 +272,7 @@ impl Grid {
             }
         }
         self.patch.backward(pass.level, pass.arcs, 1..height + 1, &mut tally.sums)?;
-        vectorized!(pass.level.narrow(), simd => self.patch.finish(simd, &mut tally.sums));
+        vectorized!(pass.level.narrow(), simd => self.patch.finish(simd, pass.arcs, &mut tally.sums));
         for (lane, (&tile, entry)) in tiles.iter().zip(entries).enumerate() {
             for side in [BOTTOM, RIGHT] {
                 let (Some((source, factor)), length) = (entry.sources[side], self.length(tile, side)) else { continue };
