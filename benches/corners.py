@@ -82,9 +82,12 @@ def through_each_interface(group: str, inputs: list[Path]) -> list[Times]:
     # This comes first, as it writes what C and Panama read.
     ours = java("java", JARS / "seqlattice-mallet.jar", group, inputs)
     drop_in = JARS / "seqlattice-parma.jar" if group == "backoff" else MALLET_DROP_IN
+    # The JVMs take the best of two rounds, so C does too.
+    first = native("corners", group, *inputs)
+    through_panama = panama("PanamaCorners", group, *inputs)
     return [
-        native("corners", group, *inputs),
-        panama("PanamaCorners", group, *inputs),
+        {job: min(time, first[job]) for job, time in native("corners", group, *inputs).items()},
+        through_panama,
         ours,
         {} if group == "context" else java("drop-in", drop_in, group, inputs),
     ]

@@ -108,28 +108,19 @@ impl ParmaTables {
             memory::collect(columns.iter().map(|label| table[label.1]).chain([unseen]).map(floored))
         };
         let set = |labels: &[(u32, usize)]| SymbolSet::new(memory::collect(labels.iter().map(|label| label.0))?);
-        // The table is by output, and a large one is read in that order.
-        let (mut weights, mut rests) =
-            (memory::filled(self.substitutions.ncols(), 1.0)?, memory::filled(rows.len(), Vec::new())?);
-        for (y, &backoff) in self.backoff[..self.substitutions.nrows()].iter().enumerate() {
-            for (weight, p) in weights.iter_mut().zip(memory::row(&self.substitutions, y)) {
-                *weight = (p / floored(backoff)).min(*weight);
-            }
-        }
-        for (column, &(_, y)) in (0..).zip(columns) {
-            let given = memory::row(&self.substitutions, y);
-            for (&(_, x), rests) in rows.iter().zip(&mut rests) {
-                let rest = given[x] - weights[x] * self.backoff[y];
-                if rest > ROUNDING * given[x] {
-                    memory::push(rests, (column, rest.min(1.0)))?;
+        let (mut substitutions, mut backoff_weights) = (Vec::new(), memory::filled(rows.len() + 1, 1.0)?);
+        let support = Support::from_rows(set(rows)?, set(columns)?, |row, entries| {
+            let given = self.substitutions.column(rows[row].1);
+            let weight = given.iter().zip(&self.backoff).map(|(p, &backoff)| p / floored(backoff)).fold(1.0, f64::min);
+            backoff_weights[row] = floored(weight);
+            for (column, &(_, y)) in columns.iter().enumerate() {
+                let rest = given[y] - weight * self.backoff[y];
+                if rest > ROUNDING * given[y] {
+                    memory::push(entries, column as u32).and(memory::push(&mut substitutions, rest.min(1.0)))?;
                 }
             }
-        }
-        let support = Support::from_rows(set(rows)?, set(columns)?, |row, entries| {
-            memory::reserve(entries, rests[row].len()).map(|()| entries.extend(rests[row].iter().map(|rest| rest.0)))
+            Ok(())
         })?;
-        let substitutions = memory::collect(rests.iter().flatten().map(|rest| rest.1))?;
-        let backoff_weights = memory::collect(rows.iter().map(|label| floored(weights[label.1])).chain([1.0]))?;
         let edits = rows.iter().map(|label| label.1).chain([self.edits.len() - 1]).map(|x| self.edits[x].map(floored));
         Ok(Parameters {
             support: Arc::new(support),

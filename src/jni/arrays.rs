@@ -72,7 +72,7 @@ pub(super) fn length(env: Env, array: &JObject) -> Result<usize> {
 
 /// Room for a twin of an array. A large one is fresh memory on each call, whose page faults would take longer than the
 /// work, so it asks for huge pages.
-pub(super) fn buffer<T>(length: usize) -> Result<Vec<T>> {
+fn buffer<T>(length: usize) -> Result<Vec<T>> {
     let values = memory::with_capacity::<T>(length)?;
     #[cfg(target_os = "linux")]
     {
@@ -85,6 +85,13 @@ pub(super) fn buffer<T>(length: usize) -> Result<Vec<T>> {
             unsafe { libc::madvise(start.add(before).cast_mut().cast(), whole, libc::MADV_HUGEPAGE) };
         }
     }
+    Ok(values)
+}
+
+/// The same, filled with zeros.
+pub(super) fn blank<T: Element>(length: usize) -> Result<Vec<T>> {
+    let mut values = buffer(length)?;
+    values.resize(length, T::default());
     Ok(values)
 }
 

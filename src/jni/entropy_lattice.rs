@@ -2,7 +2,7 @@
 
 use jni_sys::{jdouble, jint};
 
-use super::arrays::{Element, buffer, length, new, read, read_optional, with_item, write};
+use super::arrays::{Element, blank, length, new, read, read_optional, with_item, write};
 use super::call::{execute, natives};
 use super::handle::Handle;
 use super::objects::{Array, Env, JObject};
@@ -72,12 +72,7 @@ fn mirror<T: Element>(
     buffers: &mut [Option<Vec<T>>],
 ) -> Result<()> {
     for (offset, twin) in buffers.iter_mut().enumerate().filter(|(offset, _)| wanted >> offset & 1 == 1) {
-        *twin = Some(with_item::<T, _>(env, arrays, first + offset, |env, array| {
-            let length = length(env, array)?;
-            let mut values = buffer(length)?;
-            values.resize(length, T::default());
-            Ok(values)
-        })?);
+        *twin = Some(with_item::<T, _>(env, arrays, first + offset, |env, array| blank(length(env, array)?))?);
     }
     Ok(())
 }

@@ -1,6 +1,8 @@
 //! `ParmaTables`. Its arrays cross as one array of rows: these five, then the substitutions of each output.
 
-use super::arrays::{length, new, read, read_into, read_optional, with_item};
+use ndarray::Array2;
+
+use super::arrays::{blank, length, new, read, read_into, read_optional, with_item};
 use super::call::natives;
 use super::handle::Handle;
 use super::objects::{Array, JObject, new_rows, set_item};
@@ -39,7 +41,9 @@ natives! { ParmaTables:
         let transitions =
             transitions.as_chunks().0.try_into().map_err(|_| invalid!("there must be four transitions"))?;
         let edits = memory::copied(edits.as_chunks().0)?;
-        let mut substitutions = memory::zeros(length(env, &rows)? - LEADING_ROWS, edits.len().saturating_sub(1))?;
+        let shape = (length(env, &rows)? - LEADING_ROWS, edits.len().saturating_sub(1));
+        let table = blank(shape.0.saturating_mul(shape.1))?;
+        let mut substitutions = Array2::from_shape_vec(shape, table).expect("the table has this shape");
         for y in 0..substitutions.nrows() {
             with_item::<f64, _>(env, &rows, LEADING_ROWS + y, |env, row| {
                 require!(length(env, row)? >= substitutions.ncols(), "row {y} of the substitutions is too short");

@@ -84,7 +84,7 @@ impl<'a> Ranking<'a> {
 
     /// Estimates the nanoseconds that scoring a candidate of this length takes.
     pub fn work(&self, length: usize) -> u64 {
-        ((length + 1) * (self.query.len() + 1) * 3 / 4 + 30) as u64
+        ((length + 1) * (self.query.len() + 1) * 9 / 16 + 30) as u64
     }
 
     /// Scores from 1 to [`LANES`] entries that have not been scored yet.
