@@ -260,3 +260,19 @@ fn a_model_keeps_no_context_that_taught_it_nothing() {
     });
     assert!(own < other + 100_000, "{own} against {other}");
 }
+
+#[test]
+fn a_small_corpus_serves_one_model_after_another() {
+    let words = ["a", "b", "ab", "ba", "abcd", "dcba", "abcde", "edcba"];
+    for kind in [EditModelKind::Context, EditModelKind::Backoff] {
+        let [trained, untrained] =
+            [(); 2].map(|()| EditModel::new(&EditModelOptions { kind, ..Default::default() }).unwrap());
+        let corpus = || EditCorpus::new(&trained, &words[..], &words[..], None).unwrap();
+        let used = corpus();
+        for _ in 0..3 {
+            trained.em_step(&used, &mut run()).unwrap();
+        }
+        let likelihood = |corpus: &EditCorpus| untrained.expected_counts(corpus, &mut run()).unwrap().log_likelihood();
+        assert_eq!(likelihood(&used), likelihood(&corpus()));
+    }
+}

@@ -123,6 +123,8 @@ impl Lookups {
     fn fill_rows<const L: usize>(&mut self, model: &ContextArcs, pairs: &Strings<L>, margin: usize) -> Result<()> {
         let (symbols, places) = self.inputs.fill((&pairs.inputs, &model.input_places), (margin, 0))?;
         let (longest, find) = (pairs.inputs.longest(), model.finder.lookup());
+        // The row after each is fetched ahead, and one left over could be another model's.
+        self.contexts.truncate((margin + longest + 1) * L);
         let (padding, contexts) = table::<_, L>(&mut self.contexts, margin + longest + 1, [0; 2])?.split_at_mut(margin);
         padding.fill([[0; 2]; L]);
         let (symbols, places) = (&symbols[margin..][..longest + 3], &places[margin..][..longest + 3]);
